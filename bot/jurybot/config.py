@@ -1,0 +1,168 @@
+"""The policy file, `.github/jurybot.yml`."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pathspec import GitIgnoreSpec
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from jurybot.yamlfile import AnyCase, Document, Numeric, OneOrMany, Settings, Version
+
+POLICY_PATHS = (".github/jurybot.yml", ".github/jurybot.yaml")
+CUSTOM_DIR = ".github/jurybot"
+NAME = r"^[a-z][a-z0-9-]*$"
+BUILT_IN_PROVIDERS = ("claude", "codex", "gemini")
+
+Severity = Annotated[Literal["critical", "high", "medium", "low"], AnyCase]
+Effort = Annotated[Literal["low", "medium", "high", "xhigh", "max"], AnyCase]
+Amount = Annotated[float, Field(ge=0), Numeric]
+Seconds = Annotated[float, Field(gt=0), Numeric]
+Count = Annotated[int, Field(ge=0), Numeric]
+Words = Annotated[list[str], OneOrMany]
+
+
+def path_spec(patterns: list[str]) -> GitIgnoreSpec:
+    """Compiles gitignore patterns."""
+    return GitIgnoreSpec.from_lines(patterns)
+
+
+def _compiles(patterns: list[str]) -> list[str]:
+    path_spec(patterns)
+    return patterns
+
+
+def _advisors(value: object) -> object:
+    names = [
+        name.lower() if isinstance(name, str) else name for name in (value if isinstance(value, list) else [value])
+    ]
+    return "auto" if names == ["auto"] else [] if names in (["none"], [False]) else names
+
+
+Patterns = Annotated[Words, AfterValidator(_compiles)]
+
+
+class Instruction(Settings):
+    paths: Patterns = ["**"]
+    """Gitignore patterns of the files that the text is about."""
+    text: str
+    """What the finders should know when one of those files changes."""
+
+
+class Budget(Settings):
+    max_cost: Amount = 3.0
+    """US dollars that one run may spend, over all vendors."""
+    max_cost_per_pr: Amount = 15.0
+    """US dollars after which a pull request gets no more automatic reviews."""
+    max_tokens: Count | None = None
+    """Input and output tokens that one run may use. It also binds models with no price."""
+    timeout: Seconds = 600
+    """Seconds that one run may take."""
+    max_expensive_runs: Count | None = None
+    """How many EXPENSIVE agents one run may use."""
+    cost_sensitive: bool = False
+    """Start one tier down, and use the full tier only to judge what is severe or contested."""
+
+
+class AgentOverride(Settings):
+    model: str | None = None
+    """A tier, a Claude model id, or `provider/model`."""
+    enabled: bool = True
+    """Whether the agent may run."""
+    prompt_append: str = ""
+    """Text added to the agent's prompt."""
+    effort: Effort | None = None
+    """How long the model may think."""
+    temperature: Annotated[float, Field(ge=0, le=2), Numeric] | None = None
+    """Sent to models that accept it; others give one warning."""
+
+
+class Provider(Settings):
+    api: Annotated[Literal["anthropic", "openai-responses", "openai-chat", "gemini"], AnyCase] = "openai-chat"
+    """The wire format. Fixed for the built-in providers."""
+    transport: Annotated[Literal["api", "cli"], AnyCase] = "api"
+    """`cli` runs the vendor's own program; for `claude`, `codex` and `gemini` only."""
+    base_url: Annotated[str, Field(pattern=r"^https?://[^\s/]+")] | None = None
+    """Where requests go."""
+    api_key_env: str | None = None
+    """The environment variable that holds this provider's key."""
+    context_window: Annotated[int, Field(ge=4096), Numeric] | None = None
+    """Tokens that the server accepts, reply included. Changes are split to fit."""
+    tools: bool = True
+    """Whether its models are offered tools."""
+    external: bool = True
+    """`false` marks a server as your own, so that `disable_external_llm` allows it."""
+    timeout: Seconds | None = None
+    """Seconds that one call may take. The default is 300, or the run's time for a server of your own."""
+
+
+class Model(Settings):
+    input: Amount | None = None
+    """US dollars per million input tokens. With no price, a model is reported as unpriced."""
+    output: Amount | None = None
+    """US dollars per million output tokens."""
+    cache_write: Amount | None = None
+    """US dollars per million tokens written to the cache. The default is the input price."""
+    cache_read: Amount | None = None
+    """US dollars per million tokens read from the cache. The default is the input price."""
+    long_prompt_tokens: Count | None = None
+    """Prompt size above which `long_prompt_factor` applies."""
+    long_prompt_factor: Amount = 1
+    """What every price is multiplied by for a long prompt."""
+    takes_effort: bool = True
+    """Whether the model accepts `effort`."""
+
+    @model_validator(mode="after")
+    def _both_prices(self) -> Self:
+        if (self.input is None) != (self.output is None):
+            raise ValueError("give both `input` and `output` prices, or neither")
+        return self
+
+
+class Policy(Settings):
+    version: Version = 1
+    """The version of this file's format."""
+    disable_external_llm: bool = False
+    """Send nothing to any provider but Claude and those marked `external: false`."""
+    advisors: Annotated[Literal["auto"] | list[Literal["codex", "gemini"]], BeforeValidator(_advisors)] = "auto"
+    """`auto` uses the advisors that have a key. With a list, a missing key is a degradation."""
+    fail_on: Severity | None = None
+    """Turns the gate on, at this severity and above."""
+    min_severity: Severity = "medium"
+    """Lower findings are folded into the summary, never inline."""
+    ignore: Patterns = []
+    """Gitignore patterns of files that no model may see, even through a tool."""
+    allow_secrets_in: Patterns = []
+    """Paths, such as fixtures, where a key is redacted but is no finding."""
+    instructions: Annotated[list[Instruction], OneOrMany] = []
+    """Guidance for the finders, by path."""
+    language: str = "English"
+    """The language that models write in."""
+    skip_label: str = "skip-jurybot"
+    """The label with which someone with write access skips a review."""
+    budget: Budget = Field(default_factory=Budget)
+    """Limits on cost and time."""
+    tiers: dict[Annotated[str, AnyCase], Words] = {}
+    """The models of a tier, in the order that they are tried."""
+    models: dict[str, Model] = {}
+    """Prices and abilities by model id, over the built-in ones."""
+    agents: dict[Annotated[str, AnyCase], AgentOverride] = {}
+    """Changes to single agents."""
+    providers: dict[Annotated[str, AnyCase], Provider] = {}
+    """Servers of your own, and settings of `claude`, `codex` and `gemini`."""
+
+
+def read_policy(document: Document) -> Policy:
+    """Validates a policy file. Names of agents and tiers are checked where the catalogue is known."""
+    policy = document.read(Policy)
+    for name, provider in policy.providers.items():
+        key = ("providers", name)
+        if not re.fullmatch(NAME, name):
+            raise document.error(key, "a provider's name is lower-case letters, digits and hyphens")
+        if name in BUILT_IN_PROVIDERS:
+            for fixed in {"api", "external"} & provider.model_fields_set:
+                raise document.error((*key, fixed), "this is fixed for a built-in provider; add one under a new name")
+        elif provider.transport == "cli":
+            raise document.error((*key, "transport"), "only claude, codex and gemini have a program")
+        elif not provider.base_url:
+            raise document.error(key, "`base_url` is missing")
+    return policy

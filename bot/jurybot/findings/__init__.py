@@ -1,0 +1,1 @@
+"""Findings and reports, and the pure functions that ground, merge, tally and judge them."""

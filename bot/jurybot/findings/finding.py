@@ -1,0 +1,136 @@
+"""A defect, who raised it, and what the judges made of it."""
+
+import hashlib
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from jurybot.config import Severity
+from jurybot.yamlfile import AnyCase
+
+Side = Literal["LEFT", "RIGHT"]
+Standing = Literal["consensus", "verified", "conflict", "unverified", "dismissed"]
+Choice = Annotated[Literal["confirm", "refute", "unsure"], AnyCase]
+Ruling = Annotated[Literal["upheld", "overruled"], AnyCase]
+
+SEVERITIES: tuple[Severity, ...] = ("low", "medium", "high", "critical")
+FREE_CHECK = "checks"
+"""The vendor of a finding that code proved."""
+
+
+def rank(severity: Severity) -> int:
+    return SEVERITIES.index(severity)
+
+
+class Record(BaseModel):
+    """Typed data that is stored or passed between steps."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+
+class Raiser(Record):
+    by: str
+    vendor: str
+    severity: Severity
+
+
+class Vote(Record):
+    by: str
+    vote: Choice
+    reason: str
+    vendor: str
+    severity: Severity | None = None
+
+
+class Finding(Record):
+    id: str = ""
+    """`F1`, `F2`, …: it belongs to the pull request and is never reused. Empty if the quote was not found."""
+    fingerprint: str = ""
+    """Follows the code, not its line number or the model's words."""
+    path: str
+    """On the left side, the file's name at base."""
+    line: int
+    end_line: int
+    side: Side = "RIGHT"
+    """`LEFT` for removed lines, which are numbered at base."""
+    severity: Severity
+    category: str
+    title: str
+    body: str
+    quote: str
+    """The lines from `line` to `end_line`, as the file has them, with keys redacted."""
+    suggestion: str | None = None
+    """Code that replaces those lines."""
+    found_by: list[str]
+    raised: list[Raiser]
+    """Each finder's vendor, and the severity that it gave."""
+    votes: list[Vote] = []
+    standing: Standing = "unverified"
+    ruling: Ruling | None = None
+    reason: str = ""
+    """Why it was ruled on as it was, dismissed, or found to be fixed."""
+    state: Literal["open", "fixed", "waived"] = "open"
+    waived_by: str | None = None
+    waiver_reason: str = ""
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}"
+
+    @property
+    def number(self) -> int:
+        return int(self.id[1:] or 0)
+
+    @property
+    def proved(self) -> bool:
+        return any(raiser.vendor == FREE_CHECK for raiser in self.raised)
+
+    @property
+    def supporters(self) -> list[str]:
+        """The vendors that raised or confirmed it."""
+        confirmed = (vote.vendor for vote in self.votes if vote.vote == "confirm")
+        return list(dict.fromkeys([*(raiser.vendor for raiser in self.raised), *confirmed]))
+
+    @property
+    def stands(self) -> bool:
+        return self.state == "open" and (self.standing in ("consensus", "verified") or self.ruling == "upheld")
+
+    @property
+    def unjudged(self) -> bool:
+        unruled = self.standing == "conflict" and self.ruling is None
+        return self.state == "open" and (self.standing == "unverified" or unruled)
+
+
+class ActionItem(Record):
+    text: str
+    finding_ids: list[str] = []
+
+
+class Recommendation(Record):
+    title: str
+    body: str = ""
+
+
+def fingerprint(path: str, side: Side, category: str, quote: str) -> str:
+    code = "".join(quote.split())
+    return hashlib.sha256("\0".join((path, side, category, code)).encode()).hexdigest()[:16]
+
+
+def proved_finding(
+    check: str, path: str, line: int, *, severity: Severity, category: str, title: str, body: str, quote: str
+) -> Finding:
+    """What a free check reports. It needs no vote."""
+    return Finding(
+        fingerprint=fingerprint(path, "RIGHT", check, quote),
+        path=path,
+        line=line,
+        end_line=line + quote.count("\n"),
+        severity=severity,
+        category=category,
+        title=title,
+        body=body,
+        quote=quote,
+        found_by=[check],
+        raised=[Raiser(by=check, vendor=FREE_CHECK, severity=severity)],
+        standing="verified",
+    )

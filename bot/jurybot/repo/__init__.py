@@ -1,0 +1,1 @@
+"""Git: a parsed change, and read-only trees."""

@@ -1,0 +1,169 @@
+"""Runs git so that neither the user's configuration nor a checkout's files can change what it says."""
+
+import os
+import subprocess
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from jurybot.errors import InputError, JurybotError
+
+_SETTINGS = {
+    "core.fsmonitor": "false",
+    "core.hooksPath": os.devnull,
+    "core.attributesFile": os.devnull,
+    "core.splitIndex": "false",
+    "core.safecrlf": "false",
+    "diff.suppressBlankEmpty": "false",
+    "log.showSignature": "false",
+    "grep.column": "false",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+}
+# These would point git at another repository, or change the diff.
+_DROPPED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF", "GIT_OBJECT_DIRECTORY")
+
+
+class GitError(JurybotError):
+    """Git failed."""
+
+
+class OutputTooLargeError(GitError):
+    """Git printed more than the caller allows."""
+
+
+def run_git(
+    args: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+    ok: Sequence[int] = (0,),
+    limit: int | None = None,
+    timeout: float | None = None,
+) -> bytes:
+    """Returns what git printed. An exit code outside `ok` is a `GitError` that gives git's own reason."""
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
+        given.write(stdin)
+        given.seek(0)
+        with _start(args, cwd, env or {}, stdin=given.fileno(), stderr=errors.fileno()) as process:
+            assert process.stdout
+            timer = threading.Timer(timeout or 0, process.kill)
+            if timeout:
+                timer.start()
+            output: bytes = process.stdout.read(-1 if limit is None else limit + 1)
+            timer.cancel()
+            if limit is not None and len(output) > limit:
+                process.kill()
+                raise OutputTooLargeError(f"git {args[0]} printed more than {limit:,} bytes.")
+        if process.returncode not in ok:
+            errors.seek(0)
+            lines = errors.read().decode(errors="replace").strip().splitlines()
+            fatal = [line for line in lines if line.startswith(("fatal:", "error:"))] or lines
+            reason = fatal[0].split(": ", 1)[-1] if fatal else "it was stopped before it finished"
+            raise GitError(f"git {args[0]} failed: {reason.rstrip('.')}.")
+    return output
+
+
+def _start(
+    args: Sequence[str], cwd: Path, env: Mapping[str, str], *, stdin: int, stderr: int
+) -> subprocess.Popen[bytes]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _DROPPED}
+    fixed = {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C.UTF-8"}
+    options = [part for key, value in _SETTINGS.items() for part in ("-c", f"{key}={value}")]
+    try:
+        return subprocess.Popen(
+            ["git", *options, *args],
+            cwd=cwd,
+            env={**inherited, **fixed, **env},
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            # Ctrl-C must reach Jurybot alone, which still needs git to write down what it has found.
+            start_new_session=True,
+        )
+    except FileNotFoundError as error:
+        raise GitError("The `git` program is not installed.") from error
+
+
+class Git:
+    """One repository's objects. Commands see an empty work tree and index, so no `.gitattributes` applies."""
+
+    def __init__(self, git_dir: Path, work_tree: Path | None = None, env: Mapping[str, str] | None = None) -> None:
+        self.git_dir = git_dir
+        self.work_tree = work_tree
+        self._scratch = tempfile.TemporaryDirectory(prefix="jurybot-")
+        self.scratch = Path(self._scratch.name)
+        self._empty = self.scratch / "empty"
+        self._empty.mkdir()
+        self.env = {
+            "GIT_DIR": str(git_dir),
+            "GIT_WORK_TREE": str(self._empty),
+            "GIT_INDEX_FILE": str(self.scratch / "no-index"),
+            **(env or {}),
+        }
+        self._reader: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
+
+    @classmethod
+    def open(cls, directory: Path) -> Self:
+        """The repository that holds `directory`, whoever owns it."""
+        if not directory.is_dir():
+            raise InputError(f"{directory} is not a directory.")
+        directory = directory.resolve()
+        for folder in (directory, *directory.parents):
+            # Naming the git directory, instead of letting git find it, is what skips its ownership check.
+            if (folder / ".git").exists():
+                return cls(folder / ".git", folder)
+            if (folder / "HEAD").is_file() and (folder / "objects").is_dir():
+                return cls(folder)
+        raise InputError(f"{directory} is not in a git repository.")
+
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        ok: Sequence[int] = (0,),
+        limit: int | None = None,
+        timeout: float | None = None,
+    ) -> bytes:
+        return run_git(args, cwd=self._empty, env=self.env, stdin=stdin, ok=ok, limit=limit, timeout=timeout)
+
+    def text(self, *args: str, ok: Sequence[int] = (0,)) -> str:
+        return self.run(*args, ok=ok).decode(errors="replace").strip()
+
+    def commit(self, ref: str) -> str | None:
+        """The commit that `ref` names, if there is one."""
+        if "\0" in ref:
+            return None
+        found = self.text("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}", ok=(0, 1))
+        return found if found.isalnum() else None
+
+    def blob(self, object_id: str) -> bytes:
+        with self._lock:
+            if self._reader is None:
+                command = ["cat-file", "--batch"]
+                self._reader = _start(command, self._empty, self.env, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+            assert self._reader.stdin and self._reader.stdout
+            self._reader.stdin.write(object_id.encode() + b"\n")
+            self._reader.stdin.flush()
+            header = self._reader.stdout.readline().split()
+            if len(header) != 3:
+                raise GitError(f"git cannot read the object {object_id}.")
+            content: bytes = self._reader.stdout.read(int(header[2]) + 1)
+            return content[:-1]
+
+    def close(self) -> None:
+        with self._lock:
+            if self._reader:
+                self._reader.communicate()
+                self._reader = None
+        self._scratch.cleanup()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

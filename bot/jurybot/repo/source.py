@@ -1,0 +1,126 @@
+"""Chooses what to work on: a range of commits, a branch with its uncommitted work, or a whole tree."""
+
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from jurybot.errors import InputError
+from jurybot.repo.change import Change
+from jurybot.repo.diff import read_diff
+from jurybot.repo.git import Git, GitError, run_git
+from jurybot.repo.snapshot import Snapshot
+
+_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk", "develop")
+_MAX_MESSAGES = 30
+
+
+@dataclass(frozen=True)
+class Source:
+    change: Change
+    base: Snapshot
+    head: Snapshot
+    trusted: Snapshot
+    """Where the policy, custom agents and instruction files are read: a tree that the change's author did not pick."""
+
+    def hiding(self, ignored: GitIgnoreSpec) -> "Source":
+        return replace(
+            self, base=self.base.hiding(ignored), head=self.head.hiding(ignored), trusted=self.trusted.hiding(ignored)
+        )
+
+
+def between(git: Git, base: str, head: str, trusted: str, title: str = "", description: str = "") -> Source:
+    """The change from the merge base `base` to `head`. All three are object ids."""
+    change = Change(base, head, read_diff(git, base, head), title, description)
+    return Source(change, Snapshot(git, base), Snapshot(git, head), Snapshot(git, trusted))
+
+
+def select_change(git: Git, base: str | None = None, head: str | None = None) -> Source:
+    """With no `head`, the branch and its uncommitted work. With no `base`, against the default branch, or the last
+    commit if that leaves nothing."""
+    if base and not head and ".." in base:
+        base, head = (ref or "HEAD" for ref in base.replace("...", "..").split("..", 1))
+    tip = _require(git, head) if head else git.commit("HEAD")
+    trusted = _require(git, base) if base else _default_branch(git) or tip or _empty_tree(git)
+    start = _merge_base(git, trusted, tip) if tip else _empty_tree(git)
+    tip = tip or start
+    work = None if head else _uncommitted_tree(git, tip)
+    if not base and not work and start == tip:
+        start = _parent(git, tip)
+    source = between(git, start, work or tip, trusted, *_messages(git, start, tip))
+    return replace(source, change=replace(source.change, head=tip, uncommitted=work is not None))
+
+
+def select_tree(git: Git, head: str | None = None) -> Source:
+    """The repository as it is, with an empty change. Its settings come from the last commit."""
+    tip = _require(git, head) if head else git.commit("HEAD") or _empty_tree(git)
+    work = None if head else _uncommitted_tree(git, tip)
+    tree = Snapshot(git, work or tip)
+    return Source(Change(tip, tip, (), uncommitted=work is not None), tree, tree, Snapshot(git, tip))
+
+
+def _require(git: Git, ref: str) -> str:
+    commit = git.commit(ref)
+    if commit is None:
+        raise InputError(f"`{ref}` is not a commit, branch or tag of this repository.")
+    return commit
+
+
+def _default_branch(git: Git) -> str | None:
+    return next(filter(None, map(git.commit, _DEFAULT_BRANCHES)), None)
+
+
+def _empty_tree(git: Git) -> str:
+    return git.text("hash-object", "-t", "tree", "--stdin")
+
+
+def _is_shallow(git: Git) -> bool:
+    return git.text("rev-parse", "--is-shallow-repository") == "true"
+
+
+def _merge_base(git: Git, base: str, head: str) -> str:
+    found = git.text("merge-base", base, head, ok=(0, 1))
+    if not found:
+        advice = "; this clone is shallow, so run `git fetch --unshallow`" if _is_shallow(git) else ""
+        raise GitError(f"{base[:7]} and {head[:7]} have no common ancestor{advice}.")
+    return found
+
+
+def _parent(git: Git, commit: str) -> str:
+    if commit == _empty_tree(git):
+        raise InputError("This repository has no commits and no files yet.")
+    parent = git.commit(f"{commit}^")
+    if not parent and "\nparent " in git.text("cat-file", "commit", commit).split("\n\n")[0]:
+        raise GitError("This shallow clone lacks the last commit's parent; run `git fetch --deepen=1`.")
+    return parent or _empty_tree(git)
+
+
+def _messages(git: Git, base: str, head: str) -> tuple[str, str]:
+    """What the commits claim, in place of a pull request's title and description."""
+    if base == head:
+        return "", ""
+    span = head if base == _empty_tree(git) else f"{base}..{head}"
+    log = git.text("log", "-z", "--no-merges", "--encoding=UTF-8", "--format=%B", f"-{_MAX_MESSAGES}", span)
+    title, _, description = "\n\n".join(filter(None, map(str.strip, log.split("\0")))).partition("\n")
+    return title, description.strip()
+
+
+def _uncommitted_tree(git: Git, tip: str) -> str | None:
+    """Stores the work tree, untracked files included, as objects in a scratch folder. The repository is untouched."""
+    if git.work_tree is None:
+        return None
+    objects = git.text("rev-parse", "--path-format=absolute", "--git-path", "objects")
+    index = Path(git.text("rev-parse", "--absolute-git-dir"), "index")
+    store = git.scratch / "objects"
+    if not store.exists():
+        (store / "info").mkdir(parents=True)
+        (store / "info" / "alternates").write_text(objects + "\n")
+    git.env["GIT_OBJECT_DIRECTORY"] = str(store)
+    env = git.env | {"GIT_WORK_TREE": str(git.work_tree), "GIT_INDEX_FILE": str(git.scratch / "index")}
+    if index.exists():
+        # The copy keeps its time, which git compares with the files' to notice edits made within one second.
+        shutil.copy2(index, env["GIT_INDEX_FILE"])
+    run_git(["add", "--all"], cwd=git.work_tree, env=env)
+    tree = run_git(["write-tree"], cwd=git.work_tree, env=env).decode().strip()
+    return None if tree == git.text("rev-parse", f"{tip}^{{tree}}") else tree

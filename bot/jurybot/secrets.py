@@ -1,0 +1,106 @@
+"""Recognises credentials, so that they can be reported and kept from every vendor, comment, log and file."""
+
+import importlib
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from typing import Any
+
+REDACTED = "[REDACTED]"
+_SHORTEST_OWN_KEY = 8
+
+# Only the detectors whose matches are specific enough to report. Their patterns are used directly: the library's
+# scanner would call the key's issuer, and obeys an allow-list comment that a pull request could add.
+_DETECTORS = {
+    "aws": ("AWSKeyDetector", "AWS key"),
+    "azure_storage_key": ("AzureStorageKeyDetector", "Azure storage key"),
+    "github_token": ("GitHubTokenDetector", "GitHub token"),
+    "gitlab_token": ("GitLabTokenDetector", "GitLab token"),
+    "pypi_token": ("PypiTokenDetector", "PyPI token"),
+    "sendgrid": ("SendGridDetector", "SendGrid key"),
+    "slack": ("SlackDetector", "Slack token"),
+    "square_oauth": ("SquareOAuthDetector", "Square secret"),
+    "stripe": ("StripeDetector", "Stripe key"),
+}
+_OWN_PATTERNS = (
+    ("Anthropic key", r"sk-ant-[a-z]+\d*-[\w-]{20,}"),
+    ("OpenAI key", r"sk-(?:(?:proj|svcacct|admin)-[\w-]{32,}|[A-Za-z0-9]{40,})"),
+    ("Google API key", r"AIza[\w-]{35}"),
+    ("GitHub token", r"github_pat_\w{50,}"),
+    ("npm token", r"npm_[A-Za-z0-9]{36}"),
+)
+_TOKEN_TAIL = re.compile(r"[\w-]*", re.ASCII)
+
+PRIVATE_KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
+_PRIVATE_KEY = re.compile(rf"({PRIVATE_KEY_HEADER.pattern})((?:(?!-----).){{0,16000}})(?=-----END)", re.DOTALL)
+_BASE64_RUN = re.compile(r"(?<!\\)[A-Za-z0-9+/]{16,}={0,2}|[A-Za-z0-9+/]+={1,2}(?![ \w=])")
+
+# Hidden from models and readers, but too vague to be a finding. The group `secret` is what goes.
+_SUSPECTS = (
+    # A line of a PEM body, for excerpts that begin below the header.
+    re.compile(r"(?<![\w/=.])(?P<secret>[A-Za-z0-9+/]{64,76})(?=\r?$|\\n)", re.MULTILINE),
+    re.compile(r"://[^\s:/@]{1,64}:(?P<secret>[^\s/@{}$<>%]{8,128})@"),
+    re.compile(r"(?P<secret>eyJ[\w-]{10,2000}\.eyJ[\w-]{10,4000}\.[\w-]{20,})"),
+    re.compile(
+        r"(?i:key|secret|token|passw(?:or)?d)\w{0,20}[\"']?(?:\s{0,3}(?::=|=>|[:=])\s{0,3}[\"']|=|: )"
+        r"(?P<secret>[\w+/=-]{20,})(?=[\"']|\r?$)",
+        re.MULTILINE,
+    ),
+)
+
+
+@cache
+def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    patterns = [(kind, re.compile(pattern, re.ASCII)) for kind, pattern in _OWN_PATTERNS]
+    for module, (name, kind) in _DETECTORS.items():
+        detector = getattr(importlib.import_module(f"detect_secrets.plugins.{module}"), name)
+        patterns += [(kind, pattern) for pattern in detector.denylist]
+    return patterns
+
+
+def find_keys(text: str) -> Iterator[tuple[str, str]]:
+    """Yields the kind and the text of each key that has a vendor's own shape."""
+    for kind, pattern in _patterns():
+        for match in pattern.finditer(text):
+            tail = _TOKEN_TAIL.match(text, match.end())
+            yield kind, match[0] + (tail[0] if tail else "")
+
+
+def _hide_if_random(match: re.Match[str]) -> str:
+    secret = match["secret"]
+    classes = sum(bool(re.search(kind, secret)) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
+    # Alone on a line, a run of hex digits is a checksum. Elsewhere, a word with no digit is a name.
+    random = classes == 3 if match[0] == secret else classes > 1 and bool(re.search("[0-9]", secret))
+    return match[0].replace(secret, REDACTED) if random else match[0]
+
+
+@lru_cache(maxsize=256)
+def _redact_shapes(text: str) -> str:
+    for _, key in sorted(set(find_keys(text)), key=lambda found: -len(found[1])):
+        text = text.replace(key, REDACTED + "\n" * key.count("\n"))
+    text = _PRIVATE_KEY.sub(lambda match: match[1] + _BASE64_RUN.sub(REDACTED, match[2]), text)
+    for pattern in _SUSPECTS:
+        text = pattern.sub(_hide_if_random, text)
+    return text
+
+
+class Redactor:
+    """Hides the run's own keys and anything shaped like a key. Every line stays on its line."""
+
+    def __init__(self, own_keys: Iterable[str] = ()) -> None:
+        self._own = sorted({key for key in own_keys if len(key) >= _SHORTEST_OWN_KEY}, key=len, reverse=True)
+
+    def __call__(self, text: str) -> str:
+        for key in self._own:
+            text = text.replace(key, REDACTED)
+        # A lone surrogate, from a file name or a model's JSON, cannot be sent or written.
+        text = text.encode(errors="replace").decode()
+        return _redact_shapes(text) if len(text) >= 16 else text
+
+    def data(self, value: Any) -> Any:
+        """Redacts every string in JSON-like data."""
+        if isinstance(value, str):
+            return self(value)
+        if isinstance(value, dict):
+            return {key: self.data(item) for key, item in value.items()}
+        return [self.data(item) for item in value] if isinstance(value, list | tuple) else value

@@ -1,0 +1,180 @@
+"""Reads the YAML that users write into typed settings, with errors that name the file, line and key."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, TypeVar
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic_core import ErrorDetails, PydanticCustomError
+
+from jurybot.errors import InputError
+
+MAX_BYTES = 256 * 1024
+MAX_DEPTH = 20
+MAX_VALUES = 20_000
+FORMAT_VERSION = 1
+
+Key = tuple[str | int, ...]
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _as_list(value: object) -> object:
+    items = value if isinstance(value, list | tuple) else [value]
+    return [item for item in items if item is not None]
+
+
+def _not_bool(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("expected a number, not a yes or no")
+    return value
+
+
+def _known_version(value: object) -> int:
+    if str(value) != str(FORMAT_VERSION):
+        raise ValueError(f"this release reads version {FORMAT_VERSION}; a later one needs a newer Jurybot")
+    return FORMAT_VERSION
+
+
+AnyCase = BeforeValidator(_lower)
+OneOrMany = BeforeValidator(_as_list)
+Numeric = BeforeValidator(_not_bool)
+Version = Annotated[int, BeforeValidator(_known_version)]
+
+
+class Settings(BaseModel):
+    """Part of a user's file. An unknown key is an error, and a key with no value takes its default."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
+    null_means_none: ClassVar[tuple[str, ...]] = ()
+    """Lists for which an empty value means an empty list, whatever the default."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, data: object) -> object:
+        if not isinstance(data, dict):
+            return {} if data is None else data
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in data:
+            if key not in known:
+                raise PydanticCustomError("unknown_key", "unknown key{hint}", {"key": key, "hint": suggest(key, known)})
+        return {k: [] if v is None else v for k, v in data.items() if v is not None or k in cls.null_means_none}
+
+
+def suggest(word: str, known: list[str]) -> str:
+    """The tail of a sentence about an unknown word: its likely spelling, or else the choices."""
+    close = difflib.get_close_matches(word.lower(), known, n=1)
+    return f"; did you mean `{close[0]}`?" if close else f"; choose from {', '.join(sorted(known))}."
+
+
+S = TypeVar("S", bound=BaseModel)
+
+
+class Document:
+    """A parsed file that remembers the line of each key.
+
+    Scalars stay text unless they are null or boolean, so the field's type decides what `3.10` or `010` means.
+    """
+
+    def __init__(self, name: str, content: bytes | str) -> None:
+        self.name = name
+        self._lines: dict[Key, int] = {}
+        self._values = 0
+        if len(content) > MAX_BYTES:
+            raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 1024} KiB.")
+        try:
+            self._check_depth(content)
+            root = yaml.compose(content, Loader=yaml.SafeLoader)
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            cause = ", ".join(part for part in (error.context, error.problem) if part)
+            raise InputError(f"{name}:{line}: not valid YAML: {cause}.") from error
+        except yaml.reader.ReaderError as error:
+            raise InputError(f"{name}: not UTF-8 text ({error.reason} at position {error.position}).") from error
+        data = self._convert(root, ()) if root else None
+        if not isinstance(data, dict | None):
+            raise InputError(f"{name}:1: expected `key: value` lines.")
+        self.data: dict[str, Any] = data or {}
+
+    def read(self, model: type[S], defaults: Mapping[str, object] | None = None) -> S:
+        try:
+            return model.model_validate({**(defaults or {}), **self.data})
+        except ValidationError as error:
+            raise self.error(*_explain(max(error.errors(), key=lambda e: len(e["loc"])))) from error
+
+    def error(self, key: Key, problem: str) -> InputError:
+        # pydantic adds steps of its own to a location, such as the member of a union: keep those the file has.
+        found: Key = ()
+        for part in key:
+            if (*found, part) in self._lines:
+                found = (*found, part)
+        label = f" `{'.'.join(map(str, found))}`:" if found else ""
+        end = "" if problem.endswith((".", "?")) else "."
+        return InputError(f"{self.name}:{self._lines.get(found, 1)}:{label} {problem}{end}")
+
+    def _check_depth(self, content: bytes | str) -> None:
+        depth = 0
+        for event in yaml.parse(content, Loader=yaml.SafeLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                raise InputError(f"{self.name} nests deeper than the limit of {MAX_DEPTH} levels.")
+
+    def _convert(self, node: yaml.Node, key: Key) -> Any:
+        self._values += 1
+        if self._values > MAX_VALUES or len(key) > MAX_DEPTH:
+            raise InputError(
+                f"{self.name} passes the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels, with aliases expanded."
+            )
+        self._lines.setdefault(key, node.start_mark.line + 1)
+        if not node.tag.startswith("tag:yaml.org,2002:") or ":python/" in node.tag:
+            raise self.error(key, f"YAML reads `{node.tag}` as a tag; put the value in quotes")
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, key)
+        if isinstance(node, yaml.SequenceNode):
+            return [self._convert(item, (*key, index)) for index, item in enumerate(node.value)]
+        if node.tag.endswith(":bool"):
+            return node.value.lower() in ("true", "yes", "on")
+        return None if node.tag.endswith(":null") else node.value
+
+    def _mapping(self, node: yaml.MappingNode, key: Key) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for name_node, value in node.value:
+            if not isinstance(name_node, yaml.ScalarNode):
+                raise self.error(key, "a key must be plain text")
+            name = name_node.value
+            here = (*key, name)
+            first = self._lines.get(here)
+            self._lines[here] = name_node.start_mark.line + 1
+            if name in own:
+                raise self.error(here, f"duplicate key; it is also on line {first}")
+            converted = self._convert(value, here)
+            if name == "<<" and isinstance(converted, dict):
+                merged |= converted
+            else:
+                own[name] = converted
+        return merged | own
+
+
+def _explain(error: ErrorDetails) -> tuple[Key, str]:
+    key = error["loc"]
+    if error["type"] == "unknown_key":
+        return (*key, error["ctx"]["key"]), error["msg"]
+    if error["type"] == "missing":
+        return key[:-1], f"`{key[-1]}` is missing"
+    if error["type"] in ("string_type", "literal_error") and isinstance(error["input"], bool):
+        wanted = error.get("ctx", {}).get("expected")
+        advice = f"use {wanted}, or leave it empty" if wanted else 'put the word in quotes, as in "no"'
+        return key, f"YAML reads yes, no, on, off, true and false as a switch, but text is meant here; {advice}"
+    if error["type"] in ("model_type", "dict_type"):
+        return key, "expected `key: value` lines under it"
+    message = error["msg"].removeprefix("Value error, ").replace("Input should be", "expected")
+    given = error["input"]
+    return key, f"{message}, not `{given[:60]}`" if isinstance(given, str) and error[
+        "type"
+    ] != "value_error" else message
