@@ -1,0 +1,173 @@
+"""GitHub's GraphQL API, executed over github.graphql. Objects are dicts; a callable value is a field's resolver."""
+
+import functools
+from pathlib import Path
+
+from graphql import GraphQLError, build_schema, graphql_sync
+
+from tests.servers.github_rules import FORBIDDEN
+
+TO_RESOLVE = {"pull-requests: write", "contents: write"}
+
+
+class Typed(Exception):
+    """An error that GitHub labels with a `type`."""
+
+    def __init__(self, type, message):
+        super().__init__(message)
+        self.type = type
+
+
+@functools.cache
+def schema():
+    return build_schema(Path(__file__).with_name("github.graphql").read_text())
+
+
+def execute(server, body):
+    root = {
+        "viewer": {"login": server.viewer},
+        "repository": lambda info, owner, name: _repository(server, f"{owner}/{name}"),
+        "resolveReviewThread": lambda info, input: _set_resolved(server, input, True),
+        "unresolveReviewThread": lambda info, input: _set_resolved(server, input, False),
+    }
+    options = {"variable_values": body.get("variables"), "operation_name": body.get("operationName")}
+    result = graphql_sync(schema(), body.get("query", ""), root, **options)
+    errors = []
+    for error in result.errors or []:
+        cause = error.original_error
+        if error.path and not isinstance(cause, Typed | GraphQLError):
+            raise cause or error  # a bug in this server, not in the query
+        kind = {"type": cause.type} if isinstance(cause, Typed) else {}
+        if kind.get("type") not in ("FORBIDDEN", "NOT_FOUND"):
+            server.violations.append(f"GraphQL: {error.message}")
+        errors.append(error.formatted | kind)
+    return ({} if result.data is None else {"data": result.data}) | ({"errors": errors} if errors else {})
+
+
+def _connection(items, shape):
+    def resolve(info, first=None, after=None, last=None, before=None, **filters):
+        name = info.field_name
+        if (first is None) == (last is None):
+            raise Typed("MISSING_PAGINATION_BOUNDARIES", f"You must provide a `first` or `last` value for `{name}`.")
+        if (first or last or 0) > 100:
+            raise Typed("EXCESSIVE_PAGINATION", f"Requesting over 100 records on `{name}` exceeds the limit.")
+        start = int(after.removeprefix("cursor:")) + 1 if after else 0
+        end = int(before.removeprefix("cursor:")) if before else len(items)
+        start, end = (start, min(end, start + first)) if last is None else (max(start, end - last), end)
+        page = {"hasPreviousPage": start > 0, "hasNextPage": end < len(items)}
+        page |= {"startCursor": f"cursor:{start}", "endCursor": f"cursor:{end - 1}"} if start < end else {}
+        return {"nodes": [shape(item) for item in items[start:end]], "pageInfo": page, "totalCount": len(items)}
+
+    return resolve
+
+
+def _actor(login):
+    return login and {"__typename": "Bot" if login.endswith("[bot]") else "User", "login": login.removesuffix("[bot]")}
+
+
+def _repository(server, name):
+    if name not in server.repos:
+        raise Typed("NOT_FOUND", f"Could not resolve to a Repository with the name '{name}'.")
+    repo = server.repos[name]
+    tip = {"__typename": "Commit", "oid": lambda info: repo.sha(repo.default_branch)}
+    return {
+        "isPrivate": repo.private,
+        "nameWithOwner": name,
+        "url": f"{server.url}/{name}",
+        "defaultBranchRef": {"name": repo.default_branch, "target": tip},
+        "pullRequest": lambda info, number: _pull(repo, number),
+    }
+
+
+def _pull(repo, number):
+    if number not in repo.pulls:
+        raise Typed("NOT_FOUND", f"Could not resolve to a PullRequest with the number of {number}.")
+    pull = repo.pulls[number]
+    head = pull.head_sha
+    return {
+        "id": f"PR_{number}",
+        "number": number,
+        "title": pull.title,
+        "body": pull.body or "",
+        "url": pull.url,
+        "state": pull.state.upper(),
+        "isDraft": pull.draft,
+        "isCrossRepository": pull.fork,
+        "author": _actor(pull.author),
+        "baseRefName": pull.base,
+        "baseRefOid": lambda info: pull.base_sha,
+        "headRefName": pull.head,
+        "headRefOid": head,
+        "labels": _connection(pull.labels, lambda name: {"name": name}),
+        "comments": _connection(pull.comments, lambda comment: _comment(pull, comment, "IC", "issuecomment-")),
+        "reviews": _connection(pull.reviews, lambda review: _review(pull, review)),
+        "reviewThreads": _connection(pull.threads, lambda thread: _thread(pull, thread, head)),
+        "timelineItems": _connection(pull.labelings, lambda labeling: _labeled(*labeling)),
+    }
+
+
+def _labeled(name, by):
+    return {"__typename": "LabeledEvent", "actor": _actor(by), "label": {"name": name}}
+
+
+def _authored(pull, item, prefix, anchor):
+    return {
+        "id": f"{prefix}_{item.id}",
+        "databaseId": item.id,
+        "fullDatabaseId": str(item.id),
+        "body": item.body,
+        "url": f"{pull.url}#{anchor}{item.id}",
+        "author": _actor(item.author),
+        "createdAt": item.created_at,
+        "viewerDidAuthor": item.author == pull.repo.server.viewer,
+    }
+
+
+def _review(pull, review):
+    extra = {"state": review.state, "commit": {"oid": review.commit_id}}
+    return _authored(pull, review, "PRR", "pullrequestreview-") | extra
+
+
+def _comment(pull, comment, prefix, anchor):
+    # Newest first; once a comment has been edited, its creation counts as the oldest edit.
+    edits = [*comment.edits[::-1], (comment.author, comment.created_at)] if comment.edits else []
+    return _authored(pull, comment, prefix, anchor) | {
+        "editor": _actor(comment.editor),
+        "lastEditedAt": edits[0][1] if edits else None,
+        "userContentEdits": _connection(edits, lambda edit: {"editor": _actor(edit[0]), "editedAt": edit[1]}),
+    }
+
+
+def _thread(pull, thread, head=None):
+    start_line, line = pull.current_lines(thread, head)
+    allowed = pull.repo.server.permissions >= TO_RESOLVE
+    return {
+        "id": thread.id,
+        "isResolved": thread.resolved,
+        "isOutdated": line is None and thread.line is not None,
+        "viewerCanResolve": allowed and not thread.resolved,
+        "viewerCanUnresolve": allowed and thread.resolved,
+        "resolvedBy": thread.resolved_by and {"login": thread.resolved_by},  # typed User, so a bot keeps its suffix
+        "path": thread.path,
+        "line": line,
+        "startLine": start_line,
+        "originalLine": thread.line,
+        "diffSide": thread.side,
+        "comments": _connection(thread.comments, lambda comment: _comment(pull, comment, "PRRC", "discussion_r")),
+    }
+
+
+def _set_resolved(server, input, resolved):
+    pairs = (
+        (pull, thread) for repo in server.repos.values() for pull in repo.pulls.values() for thread in pull.threads
+    )
+    pull, thread = next((pair for pair in pairs if pair[1].id == input["threadId"]), (None, None))
+    if thread is None:
+        raise Typed("NOT_FOUND", f"Could not resolve to a node with the global id of '{input['threadId']}'.")
+    if not server.permissions >= TO_RESOLVE:
+        raise Typed("FORBIDDEN", FORBIDDEN)
+    if not resolved:
+        pull.unresolve(thread)
+    elif not thread.resolved:
+        pull.resolve(thread, server.viewer)
+    return {"thread": _thread(pull, thread), "clientMutationId": input.get("clientMutationId")}
