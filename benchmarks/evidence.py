@@ -1,0 +1,104 @@
+"""Measures how much of the evidence for real regressions the context holds, and at what size.
+
+    python benchmarks/evidence.py --repos DIR [--unrelated 10] [--verbose]
+
+DIR holds a clone of each repository in regressions.jsonl, as `owner+name`. Nothing is fetched.
+"""
+
+import argparse
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean, median
+
+from jurybot.context.builder import ContextBuilder, Span
+from jurybot.context.scope import scope_of
+from jurybot.repo.git import Git
+from jurybot.repo.source import between
+
+CASES = Path(__file__).with_name("regressions.jsonl")
+
+
+@dataclass
+class Sample:
+    spans: list[Span]
+    size: int
+    whole: int
+    seconds: float
+
+
+def open_clone(repos: Path, name: str) -> Git:
+    folder = repos / name.replace("/", "+")
+    return Git.open(folder / "repo" if (folder / "repo" / "HEAD").exists() else folder)
+
+
+def measure(git: Git, base: str, head: str) -> Sample:
+    started = time.perf_counter()
+    source = between(git, base, head, base)
+    reviewable = set(scope_of(source).reviewable)
+    shards = ContextBuilder(source).shards([file for file in source.change.files if file.path in reviewable])
+    seconds = time.perf_counter() - started
+    whole = len(git.run("diff", "--no-ext-diff", "--no-color", "-U100000", base, head))
+    size = sum(len(shard.text.encode()) for shard in shards)
+    return Sample([span for shard in shards for span in shard.spans], size, whole, seconds)
+
+
+def holds(spans: list[Span], path: str, start: int, end: int) -> bool:
+    shown = {line for span in spans if span.path == path for line in range(span.start, span.end + 1)}
+    return shown.issuperset(range(start, end + 1))
+
+
+def unrelated(git: Git, count: int, listed: set[str]) -> Iterator[tuple[str, str]]:
+    """Every seventh commit that changes source, from the newest."""
+    sources = ("*.py", "*.go", "*.java", "*.js", "*.ts", "*.rs", "*.rb")
+    log = git.text("log", "--no-merges", "--format=%P %H", f"-{count * 7}", "HEAD", "--", *sources)
+    for line in log.splitlines()[::7]:
+        *parents, head = line.split()
+        if parents and head not in listed:
+            yield parents[0], head
+
+
+def report_sizes(title: str, samples: list[Sample]) -> None:
+    sizes, wholes = [sample.size for sample in samples], [sample.whole for sample in samples]
+    ratios = [sample.size / sample.whole for sample in samples]
+    seconds = [sample.seconds for sample in samples]
+    print(f"{title}: {len(samples)} commits, against `git diff -U100000`")
+    print(f"  median size {median(sizes):,.0f} of {median(wholes):,.0f} bytes: {median(sizes) / median(wholes):.0%}")
+    print(f"  mean size {mean(sizes):,.0f} of {mean(wholes):,.0f} bytes: {mean(sizes) / mean(wholes):.0%}")
+    print(f"  ratio per commit: median {median(ratios):.0%}, mean {mean(ratios):.0%}")
+    print(f"  seconds per commit: median {median(seconds):.2f}, most {max(seconds):.2f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--repos", type=Path, required=True)
+    parser.add_argument("--unrelated", type=int, default=0, help="also size this many other commits per repository")
+    parser.add_argument("--verbose", action="store_true", help="list the ranges that are held too")
+    options = parser.parse_args()
+    cases = [json.loads(line) for line in CASES.read_text().splitlines()]
+    samples, held = [], []
+    for case in cases:
+        with open_clone(options.repos, case["repo"]) as git:
+            sample = measure(git, case["base"], case["head"])
+        samples.append(sample)
+        for item in case["evidence"]:
+            if not item["in_diff"]:
+                held.append(holds(sample.spans, item["path"], item["start"], item["end"]))
+                if options.verbose or not held[-1]:
+                    place = f"{item['path']}:{item['start']}-{item['end']}"
+                    print(f"{'held' if held[-1] else 'MISS'} {case['id']} {place} ({item['relation']})")
+    print(f"Evidence outside the hunks that is wholly shown: {sum(held)} of {len(held)}, {mean(held):.0%}")
+    report_sizes("Regressions", samples)
+    if options.unrelated:
+        others = []
+        for name in sorted({case["repo"] for case in cases}):
+            with open_clone(options.repos, name) as git:
+                commits = unrelated(git, options.unrelated, {case["head"] for case in cases})
+                others += [measure(git, base, head) for base, head in commits]
+        report_sizes("Unrelated commits", others)
+
+
+if __name__ == "__main__":
+    main()

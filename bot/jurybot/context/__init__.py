@@ -1,0 +1,1 @@
+"""What the models get to see, chosen by code, and the checks that need no model."""
