@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any
 
+from pydantic import BaseModel
+
 REDACTED = "[REDACTED]"
 _SHORTEST_OWN_KEY = 8
 
@@ -98,7 +100,9 @@ class Redactor:
         return _redact_shapes(text) if len(text) >= 16 else text
 
     def data(self, value: Any) -> Any:
-        """Redacts every string in JSON-like data."""
+        """Redacts every string in JSON-like data or a pydantic model."""
+        if isinstance(value, BaseModel):
+            return value.model_copy(update={name: self.data(item) for name, item in value})
         if isinstance(value, str):
             return self(value)
         if isinstance(value, dict):

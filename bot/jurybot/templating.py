@@ -1,6 +1,7 @@
 """Sandboxed, strict Jinja. A template's name says where its text goes, and every value is escaped for that place."""
 
 import hashlib
+import textwrap
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
@@ -66,17 +67,23 @@ def _plural(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def _wrap(text: str, width: int, indent: int = 0) -> str:
+    margin = " " * indent
+    lines = (textwrap.fill(line, width, initial_indent=margin, subsequent_indent=margin) for line in text.split("\n"))
+    return "\n".join(lines)
+
+
 _COMMON_FILTERS: dict[str, Callable[..., object]] = {"money": _money, "plural": _plural}
 _FILTERS: dict[str, dict[str, Callable[..., object]]] = {
     "md": {
         "code": lambda text: Safe(escaping.code_span(str(text))),
         "fence": lambda text, language="": Safe(escaping.code_block(text, language)),
-        "blocks": lambda text: Safe(escaping.markdown_blocks(text)),
+        "blocks": lambda text, indent=0: Safe(textwrap.indent(escaping.markdown_blocks(text), " " * indent)),
         "cell": lambda value: Safe(escaping.table_cell(_markdown(value))),
         "link": _link,
         "commas": lambda values, separator=", ": Safe(separator.join(map(_markdown, values))),
     },
-    "txt": {},
+    "txt": {"wrap": _wrap},
     "prompt": {"data": _data},
 }
 _ESCAPERS = {"md": _markdown, "txt": _escaper(escaping.terminal), "prompt": str}

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
 import yaml
@@ -72,6 +73,15 @@ def suggest(word: str, known: list[str]) -> str:
     return f"; did you mean `{close[0]}`?" if close else f"; choose from {', '.join(sorted(known))}."
 
 
+def read_file(path: Path) -> bytes:
+    """Reads no more than it takes to see that a file is past the limit."""
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+
+
 S = TypeVar("S", bound=BaseModel)
 
 
@@ -106,6 +116,11 @@ class Document:
             return model.model_validate({**(defaults or {}), **self.data})
         except ValidationError as error:
             raise self.error(*_explain(max(error.errors(), key=lambda e: len(e["loc"])))) from error
+
+    def rename(self, old: str, new: str) -> None:
+        """Treats one top-level key as another spelling of a second."""
+        self.data[new] = self.data.pop(old)
+        self._lines[new,] = self._lines[old,]
 
     def error(self, key: Key, problem: str) -> InputError:
         # pydantic adds steps of its own to a location, such as the member of a union: keep those the file has.

@@ -1,6 +1,6 @@
 """One commit's files, read from git objects and never from the disk."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -40,14 +40,15 @@ def split_lines(text: str) -> list[str]:
 class Snapshot:
     """Serves regular files only. Symlinks, submodules and `hidden` paths are never listed, searched or read."""
 
-    def __init__(self, git: Git, tree: str, hidden: GitIgnoreSpec | None = None) -> None:
+    def __init__(self, git: Git, tree: str, hidden: GitIgnoreSpec | None = None, also: Set[str] = frozenset()) -> None:
         self.git = git
         self.tree = tree
         self._hidden = hidden
+        self._also = also
         self._lines = lru_cache(maxsize=512)(lambda path: split_lines(self.text(path)))
 
-    def hiding(self, hidden: GitIgnoreSpec) -> "Snapshot":
-        return Snapshot(self.git, self.tree, hidden)
+    def hiding(self, hidden: GitIgnoreSpec, also: Set[str] = frozenset()) -> "Snapshot":
+        return Snapshot(self.git, self.tree, hidden, also)
 
     @cached_property
     def files(self) -> dict[str, Entry]:
@@ -61,8 +62,12 @@ class Snapshot:
                 files[path] = Entry(mode, blob, int(size) if size.isdigit() else 0)
         return files
 
+    def holds(self, path: str) -> bool:
+        """Whether anything has this name, even a symlink or a folder, which cannot be read."""
+        return path in self.files or bool(self.git.run("ls-tree", "--full-tree", self.tree, "--", path))
+
     def is_hidden(self, path: str) -> bool:
-        return bool(self._hidden and self._hidden.match_file(path))
+        return path in self._also or bool(self._hidden and self._hidden.match_file(path))
 
     def read(self, path: str) -> bytes:
         entry = self.files.get(path)

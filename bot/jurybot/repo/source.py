@@ -25,9 +25,11 @@ class Source:
     """Where the policy, custom agents and instruction files are read: a tree that the change's author did not pick."""
 
     def hiding(self, ignored: GitIgnoreSpec) -> "Source":
-        return replace(
-            self, base=self.base.hiding(ignored), head=self.head.hiding(ignored), trusted=self.trusted.hiding(ignored)
-        )
+        """A file that is renamed from or to an ignored path is hidden under both of its names."""
+        renames = [(file.old_path, file.path) for file in self.change.files if file.status == "renamed"]
+        moved = {path for names in renames if any(map(ignored.match_file, names)) for path in names}
+        base, head = self.base.hiding(ignored, moved), self.head.hiding(ignored, moved)
+        return replace(self, base=base, head=head, trusted=self.trusted.hiding(ignored))
 
 
 def between(git: Git, base: str, head: str, trusted: str, title: str = "", description: str = "") -> Source:

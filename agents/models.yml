@@ -1,0 +1,38 @@
+# Every model id and price that Jurybot knows. `tiers` and `models` in the policy file override them.
+version: 1
+
+# Cheapest first. NAME-low and NAME-high move an agent along its ladder.
+ladders:
+  - [haiku, sonnet, opus]
+  - [codex-mini, codex-mid, codex]
+  - [gemini-flash, gemini]
+
+# The first model that answers serves the tier.
+tiers:
+  haiku: [claude-haiku-5-5, claude-haiku-4-5]
+  sonnet: [claude-sonnet-5-6, claude-sonnet-5-5]
+  opus: [claude-opus-5-6, claude-opus-5-5]
+  codex-mini: [codex/gpt-6-luna, codex/gpt-6.1-terra]
+  codex-mid: [codex/gpt-6.1-terra, codex/gpt-6-luna]
+  codex: [codex/gpt-6.2-sol, codex/gpt-6.1-terra]
+  gemini-flash: [gemini/gemini-3.8-flash]
+  gemini: [gemini/gemini-4-hydrogen, gemini/gemini-3.8-flash]
+
+# US dollars per million tokens, as listed in December 2026. Where no cache price was found, cached tokens count
+# at the full input price, so a reported cost errs high.
+models:
+  claude-opus-5-6: {input: 4, output: 20, cache_write: 5, cache_read: 0.20}
+  claude-opus-5-5: {input: 4, output: 20, cache_write: 5, cache_read: 0.20}
+  # No cache-write price is published for Sonnet 5.6; this is Sonnet 5.5's.
+  claude-sonnet-5-6: {input: 2, output: 10, cache_write: 2.5, cache_read: 0.10}
+  claude-sonnet-5-5: {input: 2, output: 10, cache_write: 2.5, cache_read: 0.10}
+  claude-haiku-5-5:
+    {input: 0.10, output: 0.50, cache_write: 0.125, cache_read: 0.01, long_prompt_tokens: 100000, long_prompt_factor: 5}
+  claude-haiku-4-5: {input: 1, output: 5, cache_write: 1.25, cache_read: 0.10, takes_effort: false}
+  claude-fable-5-2: {input: 8, output: 40, cache_write: 10, cache_read: 0.20}
+  gpt-6.2-astra: {input: 8, output: 40}
+  gpt-6.2-sol: {input: 2, output: 10}
+  gpt-6.1-terra: {input: 1, output: 5}
+  gpt-6-luna: {input: 0.10, output: 0.50}
+  gemini-4-hydrogen: {input: 1.50, output: 7.50}
+  gemini-3.8-flash: {input: 0.75, output: 3.75}

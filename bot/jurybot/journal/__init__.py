@@ -1,0 +1,1 @@
+"""A run's folder: its events, step results and artifacts."""

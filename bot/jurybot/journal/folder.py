@@ -1,0 +1,83 @@
+"""Writes a run's folder. Everything passes through the redactor on its way to the disk."""
+
+import itertools
+import json
+import re
+import tempfile
+import time
+import uuid
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from jurybot.errors import JurybotError
+from jurybot.journal.events import Event, Kind, Listener
+from jurybot.secrets import Redactor
+
+DEFAULT_OUTPUT_DIR = ".jurybot"
+_SUBFOLDERS = ("", "runs", "artifacts", "artifacts/ask")
+
+
+def _safe_root(root: Path) -> Path:
+    """A checkout can plant a symlink or a file where the output goes. It is never followed: a sibling serves."""
+    if any(path.is_symlink() or path.is_file() for path in (root / name for name in _SUBFOLDERS)):
+        root = Path(tempfile.mkdtemp(prefix=f"{root.name}-", dir=root.parent))
+        root.chmod(0o755)
+    root.mkdir(parents=True, exist_ok=True)
+    if not any(root.iterdir()):
+        (root / ".gitignore").write_text("*\n")
+    return root
+
+
+class Journal:
+    def __init__(self, output_dir: Path, redact: Redactor, listeners: Sequence[Listener] = ()) -> None:
+        self.id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}"
+        self.redact = redact
+        self.results: dict[str, Any] = {}
+        """The store: each finished step's typed result."""
+        self._listeners = listeners
+        self._began = time.monotonic()
+        self._spans = itertools.count(1)
+        try:
+            self.root = _safe_root(output_dir)
+            self.folder = self.root / "runs" / self.id
+            (self.folder / "steps").mkdir(parents=True)
+        except OSError as error:
+            raise JurybotError(f"Cannot write to {output_dir}: {error.strerror}.") from error
+
+    @property
+    def elapsed(self) -> float:
+        return round(time.monotonic() - self._began, 3)
+
+    def new_span(self) -> int:
+        return next(self._spans)
+
+    def emit(self, kind: Kind, **fields: Any) -> None:
+        event = Event(kind=kind, run=self.id, at=self.elapsed, **self.redact.data(fields))
+        with (self.folder / "trace.jsonl").open("a", encoding="utf-8") as trace:
+            trace.write(event.model_dump_json(exclude_none=True) + "\n")
+        for listener in self._listeners:
+            listener(event)
+
+    def store(self, step: str, result: object) -> None:
+        self.results[step] = result
+        stored = {"version": 1, "result": self.redact.data(to_jsonable_python(result))}
+        (self.folder / "steps" / f"{step}.json").write_text(json.dumps(stored, ensure_ascii=False), encoding="utf-8")
+
+    def write(self, name: str, text: str) -> Path:
+        """Saves text that was made from redacted data, such as a rendered result."""
+        path = self.folder / name
+        path.write_text(text + "\n", encoding="utf-8")
+        return path
+
+    def artifact(self, provider: str, topic: str, text: str) -> Path:
+        """Saves one advisor call under a name that no other call, in this process or another, can take."""
+        folder = self.root / "artifacts" / "ask"
+        folder.mkdir(parents=True, exist_ok=True)
+        slug = "-".join(re.findall("[a-z0-9]+", self.redact(topic).lower()))[:40].rstrip("-") or "call"
+        path = folder / f"{provider}-{slug}-{datetime.now(UTC):%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:6]}.md"
+        path.write_text(self.redact(text) + "\n", encoding="utf-8")
+        return path

@@ -1,0 +1,1 @@
+"""The gateway that every model call passes through, and one adapter for each wire format."""

@@ -1,0 +1,110 @@
+"""Google's Gemini API."""
+
+import json
+from collections.abc import Callable, Mapping
+
+import httpx2
+from google import genai
+from google.genai import errors, types
+
+from jurybot.providers.endpoints import Endpoint
+from jurybot.providers.faults import TIMEOUT, connection_fault, malformed_fault, status_fault
+from jurybot.providers.wire import MALFORMED, Message, ProviderError, Reply, Request, Stop, Tokens, ToolCall
+
+_REFUSALS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "LANGUAGE", "MODEL_ARMOR")
+_STOPS: dict[str, Stop] = {"STOP": "done", "MAX_TOKENS": "cut_off", "CONTINUATION": "cut_off"}
+
+
+class Gemini:
+    def __init__(self, endpoint: Endpoint) -> None:
+        # Our own HTTP client: left alone, the SDK picks one from whatever is installed, each with its own errors.
+        self._http = httpx2.AsyncClient(timeout=TIMEOUT)
+        options = types.HttpOptions(base_url=endpoint.base_url, httpx_async_client=self._http)
+        self._client = genai.Client(api_key=endpoint.key or "none", vertexai=False, http_options=options)
+
+    async def send(self, request: Request, began: Callable[[], None]) -> Reply:
+        contents = [_user(turn) if isinstance(turn, Message) else turn.echo for turn in request.turns]
+        config = _config(request)
+        try:
+            response = await self._client.aio.models.generate_content(
+                model=request.model, contents=contents, config=config
+            )
+            began()
+            return _reply(response)
+        except errors.APIError as error:
+            raise _fault(error) from error
+        except httpx2.HTTPError as error:
+            raise connection_fault(error) from error
+        except MALFORMED as error:
+            raise malformed_fault(error) from error
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+
+def connect(endpoint: Endpoint, _: Mapping[str, str]) -> Gemini:
+    return Gemini(endpoint)
+
+
+def _fault(error: errors.APIError) -> ProviderError:
+    details = json.dumps(error.details, default=str)
+    # Every 429 speaks of a quota. Only a daily one, or empty credit, is not worth waiting for.
+    spent = error.code == 429 and any(word in details for word in ("PerDay", "credits are depleted", "limit: 0"))
+    code = "quota" if spent else "api_key_invalid" if "API_KEY_INVALID" in details else ""
+    return status_fault(error.code, code, str(error.message or ""), getattr(error.response, "headers", None) or {})
+
+
+def _config(request: Request) -> types.GenerateContentConfig:
+    declarations = [
+        types.FunctionDeclaration(name=t.name, description=t.description, parameters_json_schema=t.schema)
+        for t in request.tools
+    ]
+    level = {"low": "LOW", "medium": "MEDIUM"}.get(request.effort or "", "HIGH")
+    return types.GenerateContentConfig(
+        http_options=types.HttpOptions(headers=dict(request.headers)),
+        system_instruction=request.system,
+        max_output_tokens=request.max_output,
+        temperature=request.temperature,
+        tools=[types.Tool(function_declarations=declarations)] if declarations else None,
+        response_mime_type="application/json" if request.schema else None,
+        response_json_schema=request.schema,
+        thinking_config=types.ThinkingConfig(thinking_level=types.ThinkingLevel(level)) if request.effort else None,
+        # Either of these would send requests that the budget has not reserved.
+        automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+        automatic_continuation=False,
+    )
+
+
+def _user(message: Message) -> types.Content:
+    parts = [
+        types.Part(
+            function_response=types.FunctionResponse(
+                id=r.call.id or None, name=r.call.name, response={"error" if r.failed else "output": r.text}
+            )
+        )
+        for r in message.results
+    ]
+    return types.Content(role="user", parts=parts + ([types.Part(text=message.full_text)] if message.full_text else []))
+
+
+def _reply(response: types.GenerateContentResponse) -> Reply:
+    tokens = None
+    if usage := response.usage_metadata:
+        cached = usage.cached_content_token_count or 0
+        output = (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0)
+        tokens = Tokens((usage.prompt_token_count or 0) - cached, output, cached)
+    if not response.candidates:
+        blocked = response.prompt_feedback and response.prompt_feedback.block_reason
+        return Reply("refused" if blocked else "broken", tokens=tokens, detail=blocked.name if blocked else "no answer")
+    candidate = response.candidates[0]
+    finish = candidate.finish_reason.name if candidate.finish_reason else "no finish reason"
+    parts = (candidate.content and candidate.content.parts) or []
+    functions = [part.function_call for part in parts if part.function_call]
+    return Reply(
+        stop="refused" if finish in _REFUSALS else _STOPS.get(finish, "broken"),
+        text="".join(part.text or "" for part in parts if not part.thought),
+        calls=tuple(ToolCall(call.id or "", call.name or "", json.dumps(call.args or {})) for call in functions),
+        tokens=tokens,
+        detail=finish,
+        echo=candidate.content,
+    )

@@ -1,0 +1,87 @@
+"""Tiers, prices, and the rule that gives every call its model."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from jurybot.config import Model, Policy, Words
+from jurybot.providers.wire import Tokens
+from jurybot.resources import AGENTS
+from jurybot.yamlfile import Document, Settings, Version
+
+
+class _Table(Settings):
+    version: Version = 1
+    ladders: list[list[str]]
+    tiers: dict[str, Words]
+    models: dict[str, Model]
+
+
+@cache
+def _built_in() -> _Table:
+    return Document("models.yml", (AGENTS / "models.yml").read_bytes()).read(_Table)
+
+
+@dataclass(frozen=True)
+class ModelRef:
+    provider: str
+    id: str
+
+    @classmethod
+    def parse(cls, text: str) -> "ModelRef":
+        provider, slash, model = text.partition("/")
+        return cls(provider.lower(), model) if slash else cls("claude", text)
+
+    def __str__(self) -> str:
+        return self.id if self.provider == "claude" else f"{self.provider}/{self.id}"
+
+
+class ModelTable:
+    def __init__(self, policy: Policy) -> None:
+        table = _built_in()
+        self.tiers = table.tiers | {tier: models for tier, models in policy.tiers.items() if models}
+        self._ladders = table.ladders
+        self._overrides = policy.agents
+        self._models = dict(table.models)
+        for name, own in policy.models.items():
+            self._models[name] = self._models.get(name, own).model_copy(update=own.model_dump(exclude_unset=True))
+
+    def names_model(self, text: str) -> bool:
+        """Whether this is a tier or a model, and not a misspelling of one."""
+        return text.lower() in self.tiers or "/" in text or text.startswith("claude-") or text in self._models
+
+    def choose(self, agent: str, default: str, shift: int = 0, explicit: str | None = None) -> list[ModelRef]:
+        """The models to try, in order: the explicit choice, else the policy's override, else the default tier moved
+        by `shift`. Nothing here knows who asked, so a delegated agent cannot inherit its caller's model."""
+        override = self._overrides.get(agent)
+        choice = explicit or (override and override.model) or self._shifted(default, shift)
+        return [ModelRef.parse(model) for model in self.tiers.get(choice.lower(), [choice])]
+
+    def _shifted(self, tier: str, shift: int) -> str:
+        for ladder in self._ladders:
+            if tier.lower() in ladder:
+                return ladder[max(0, min(len(ladder) - 1, ladder.index(tier.lower()) + shift))]
+        return tier
+
+    def facts(self, model: ModelRef) -> Model:
+        return self._models.get(str(model)) or self._models.get(model.id) or Model(takes_effort=False)
+
+
+def price(model: Model, tokens: Tokens) -> float | None:
+    if model.input is None or model.output is None:
+        return None
+    write = model.input if model.cache_write is None else model.cache_write
+    read = model.input if model.cache_read is None else model.cache_read
+    millionths = (
+        tokens.input * model.input
+        + tokens.output * model.output
+        + tokens.cache_write * write
+        + tokens.cache_read * read
+    )
+    is_long = model.long_prompt_tokens is not None and tokens.prompt > model.long_prompt_tokens
+    return millionths * (model.long_prompt_factor if is_long else 1) / 1e6
+
+
+def highest_price(model: Model, prompt: int, output: int) -> float:
+    """The most that a call can cost, however the cache behaves. A model with no price counts as nothing."""
+    cases = (Tokens(input=prompt, output=output), Tokens(cache_write=prompt, output=output))
+    return max(price(model, tokens) or 0 for tokens in cases)

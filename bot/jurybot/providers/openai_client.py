@@ -1,0 +1,38 @@
+"""What OpenAI's two wire formats share: the client, and its errors."""
+
+import contextlib
+from collections.abc import Iterator
+
+import httpx2
+import openai
+
+from jurybot.providers.endpoints import Endpoint
+from jurybot.providers.faults import TIMEOUT, connection_fault, malformed_fault, status_fault
+from jurybot.providers.wire import MALFORMED
+
+
+class OpenAIClient:
+    def __init__(self, endpoint: Endpoint) -> None:
+        # With no explicit key the SDK would send OPENAI_API_KEY to a server that is not OpenAI's.
+        self._client = openai.AsyncOpenAI(
+            api_key=endpoint.key or "none", base_url=endpoint.base_url, max_retries=0, timeout=TIMEOUT
+        )
+
+    async def close(self) -> None:
+        await self._client.close()
+
+
+@contextlib.contextmanager
+def openai_faults() -> Iterator[None]:
+    try:
+        yield
+    except openai.APIStatusError as error:
+        message = error.body.get("message", "") if isinstance(error.body, dict) else ""
+        code = f"{error.type} {error.code}"
+        raise status_fault(error.status_code, code, str(message), error.response.headers) from error
+    except (openai.APIConnectionError, httpx2.HTTPError) as error:
+        raise connection_fault(error) from error
+    except openai.APIError as error:
+        raise status_fault(200, f"{error.type} {error.code}", error.message, {}) from error
+    except MALFORMED as error:
+        raise malformed_fault(error) from error
