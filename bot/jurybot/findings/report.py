@@ -31,7 +31,9 @@ class Report(Result):
     recommendations: list[Recommendation] = []
     coverage: list[Coverage] = []
     summary: str = ""
-    """What the change does, or why it was skipped."""
+    """What the change does."""
+    skip_reason: str = ""
+    """Why a pull request was skipped without a look at its files."""
     vendors: list[str] = []
     """The providers whose models read the change."""
     fail_on: Severity | None = None
@@ -67,6 +69,20 @@ class Report(Result):
     @property
     def fails(self) -> bool:
         return self.fail_on is not None and bool(self.blocking or self.unread or self.status == "failed")
+
+    @property
+    def major(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.state == "open" and not self.is_minor(finding)]
+
+    @property
+    def minor(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.state == "open" and self.is_minor(finding)]
+
+    @property
+    def main_items(self) -> list[ActionItem]:
+        """The action items that are not only about minor findings."""
+        minor = {finding.id for finding in self.minor}
+        return [item for item in self.action_items if not minor.issuperset(item.finding_ids)]
 
     def is_minor(self, finding: Finding) -> bool:
         """Whether it is folded into the summary. One that fails the gate never is."""

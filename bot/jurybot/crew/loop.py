@@ -1,0 +1,152 @@
+"""The one agent loop: ask, run the tools that the model wants, check its reply, and repair a bad one."""
+
+import asyncio
+import json
+import re
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar, cast
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
+
+from jurybot.crew.schema import problems
+from jurybot.crew.tools import Tool, ToolError, Workspace
+from jurybot.errors import JurybotError
+from jurybot.journal.folder import Journal
+from jurybot.providers.conversation import Conversation
+from jurybot.providers.endpoints import UnavailableError
+from jurybot.providers.gateway import Caller
+from jurybot.providers.wire import Message, ToolCall, ToolResult
+
+MAX_TOOL_TURNS = 8
+MAX_CALLS_PER_TURN = 12
+MAX_REPAIRS = 2
+MAX_RESULT_CHARS = 12_000
+
+_OUT_OF_TURNS = "Not run: you have used all your tool turns. Give your final answer now, from what you have."
+_FENCED = re.compile(r"\s*```(?:json)?\s*(.*?)\s*```\s*", re.DOTALL)
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Job(Generic[T]):
+    label: str
+    """A few words for the progress display, the trace and the artifact's name."""
+    task: str
+    reply: type[T]
+    """A pydantic model, or `str` for free text."""
+    shared: tuple[str, ...] = ()
+    """Material that comes before the agent's own prompt. Agents on one model share it through the cache."""
+    check: Callable[[T], str | None] | None = None
+    """Returns what is wrong with a valid reply. That goes back to the model once."""
+    model: str | None = None
+    """An explicit tier or model, which beats every other choice."""
+    keep_artifact: bool = False
+    """Save the call as a Markdown file, as every advisor's is."""
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    value: T
+    draft: T | None = None
+    """The reply that `check` sent back, if a second one came."""
+    read: list[str] = field(default_factory=list)
+    """The files that it opened."""
+    vendor: str = ""
+    model: str = ""
+    artifact: Path | None = None
+
+
+class Dispatcher:
+    """Runs one agent's tool calls. It holds that agent's tools only, so no other can be reached."""
+
+    def __init__(
+        self, tools: Mapping[str, Tool], workspace: Workspace, journal: Journal, caller: Caller, most_chars: int
+    ) -> None:
+        self._tools = tools
+        self._workspace = workspace
+        self._journal = journal
+        self._caller = caller
+        self._most_chars = most_chars
+        self.read: set[str] = set()
+
+    async def run_all(self, calls: tuple[ToolCall, ...]) -> tuple[ToolResult, ...]:
+        results = await asyncio.gather(*map(self._run, calls[:MAX_CALLS_PER_TURN]))
+        refusal = f"Not run: at most {MAX_CALLS_PER_TURN} calls in one turn."
+        return (*results, *(ToolResult(call, refusal, failed=True) for call in calls[MAX_CALLS_PER_TURN:]))
+
+    async def _run(self, call: ToolCall) -> ToolResult:
+        start = time.monotonic()
+        arguments: dict[str, Any] = {}
+        try:
+            if call.name not in self._tools:
+                raise ToolError(f"You have no tool `{call.name}`. Yours are: {', '.join(self._tools) or 'none'}.")
+            arguments = self._tools[call.name].parse(call.arguments)
+            value = await self._tools[call.name].call(self._workspace, arguments)
+            result = ToolResult(call, self._bounded(value if isinstance(value, str) else to_json(value).decode()))
+            if arguments.get("path") in self._workspace.source.head.files:
+                self.read.add(arguments["path"])
+        except JurybotError as error:
+            result = ToolResult(call, str(error), failed=True)
+        self._journal.emit(
+            "tool_call",
+            step=self._caller.step,
+            agent=self._caller.agent,
+            span=self._caller.span,
+            name=call.name,
+            arguments=json.loads(to_json(arguments)),
+            seconds=round(time.monotonic() - start, 3),
+            error=result.text if result.failed else None,
+        )
+        return result
+
+    def _bounded(self, text: str) -> str:
+        text = self._journal.redact(text) or "(empty)"
+        return text if len(text) <= self._most_chars else text[: self._most_chars] + "\n[cut here; ask for less]"
+
+
+async def converse(agent: str, job: Job[T], first: Message, talk: Conversation, tools: Dispatcher) -> Answer[T]:
+    """Every ending is an answer or an `UnavailableError`. A valid reply is never lost to a failed second try."""
+    message = first
+    drafts: list[T] = []
+    tool_turns = repairs = 0
+    try:
+        while True:
+            reply = await talk.send(message)
+            if reply.calls:
+                tool_turns += 1
+                if tool_turns > MAX_TOOL_TURNS + 1:
+                    raise UnavailableError(agent, f"it still asked for tools after {MAX_TOOL_TURNS} turns")
+                if tool_turns > MAX_TOOL_TURNS:
+                    message = Message(results=tuple(ToolResult(call, _OUT_OF_TURNS, True) for call in reply.calls))
+                else:
+                    message = Message(results=await tools.run_all(reply.calls))
+                continue
+            try:
+                value = _parse(job.reply, reply.text, talk.redact_data)
+            except ValidationError as error:
+                repairs += 1
+                if repairs > MAX_REPAIRS:
+                    raise UnavailableError(agent, f"its reply was not valid after {MAX_REPAIRS} repairs") from error
+                message = Message(f"That reply is not valid ({problems(error)}). Send only the corrected JSON.")
+                continue
+            complaint = await asyncio.to_thread(job.check, value) if job.check and not drafts else None
+            if not complaint:
+                return Answer(value, drafts[0] if drafts else None, sorted(tools.read))
+            drafts.append(value)
+            message = Message(complaint)
+    except UnavailableError:
+        if not drafts:
+            raise
+        return Answer(drafts[0], None, sorted(tools.read))
+
+
+def _parse(kind: type[T], text: str, redact: Callable[[Any], Any]) -> T:
+    if not issubclass(kind, BaseModel):
+        return cast(T, redact(text.strip()))
+    fenced = _FENCED.fullmatch(text)
+    return cast(T, redact(kind.model_validate_json((fenced[1] if fenced else text).encode(errors="replace"))))

@@ -1,0 +1,92 @@
+"""The read-only tools. They see one commit's tree, less what the policy ignores, and nothing else."""
+
+from fnmatch import fnmatchcase
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from jurybot.context import lookup
+from jurybot.crew.tools import ToolError, Workspace, tool
+from jurybot.repo.snapshot import Match
+
+MAX_LINES = 250
+MAX_LINE_CHARS = 400
+MAX_MATCHES = 60
+MAX_PATHS = 200
+MAX_DEFINITIONS = 5
+SEARCH_SECONDS = 10
+
+Text = Annotated[str, Field(min_length=1, max_length=500, pattern=r"^[^\x00\n]*$")]
+Glob = Annotated[str, Field(max_length=500, pattern=r"^[^\x00\n]*$")]
+
+
+def _numbered(lines: list[str], start: int, end: int) -> str:
+    return "\n".join(f"{n:>4}  | {_clip(text)}" for n, text in enumerate(lines[start - 1 : end], start))
+
+
+def _clip(text: str) -> str:
+    # Cut between words, so that no half of a key slips past the redactor.
+    return text if len(text) <= MAX_LINE_CHARS else text[:MAX_LINE_CHARS].rpartition(" ")[0] + " […]"
+
+
+def _listing(lines: list[str], most: int, empty: str) -> str:
+    more = [f"… and {len(lines) - most} more; narrow the request."] if len(lines) > most else []
+    return "\n".join([*lines[:most], *more]) or empty
+
+
+def _matches(matches: list[Match]) -> str:
+    return _listing([f"{m.path}:{m.line}: {_clip(m.text.strip())}" for m in matches], MAX_MATCHES, "No matches.")
+
+
+@tool
+def read_file(
+    workspace: Workspace, path: Text, start: int = 1, end: int | None = None, at: Literal["head", "base"] = "head"
+) -> str:
+    """Read numbered lines of a file, by its path from the repository's root. `at: base` is before the change."""
+    lines = (workspace.source.head if at == "head" else workspace.source.base).lines(path.removeprefix("./"))
+    start = max(start, 1)
+    last = min(end or len(lines), start + MAX_LINES - 1, len(lines))
+    if any("\0" in line for line in lines[:MAX_LINES]):
+        raise ToolError(f"{path} is binary.")
+    if last < start:
+        raise ToolError(f"{path} has {len(lines)} lines, and none in that range.")
+    return f"{path}, lines {start}-{last} of {len(lines)}\n{_numbered(lines, start, last)}"
+
+
+@tool
+def search(workspace: Workspace, pattern: Text, glob: Glob = "", regex: bool = False) -> str:
+    """Find lines that hold a text, or with `regex` a POSIX extended expression. `glob` is like `src/*.py`."""
+    head = workspace.source.head
+    return _matches(head.search([pattern], regex=regex, globs=[glob] if glob else [], timeout=SEARCH_SECONDS))
+
+
+@tool
+def list_files(workspace: Workspace, glob: Glob = "") -> str:
+    """List the files under a directory, or those that match a glob."""
+    wanted = glob.removeprefix("./").rstrip("/")
+    paths = [
+        path
+        for path in workspace.source.head.files
+        if wanted in ("", ".") or path.startswith(f"{wanted}/") or fnmatchcase(path, wanted)
+    ]
+    return _listing(paths, MAX_PATHS, "No files match.")
+
+
+@tool
+def find_definition(workspace: Workspace, name: Text) -> str:
+    """Show where a function, type, constant or field is defined, with its code."""
+    head = workspace.source.head
+    shown = [
+        f"{d.path}, lines {d.start}-{d.end}\n{_numbered(head.lines(d.path), d.start, min(d.end, d.start + 60))}"
+        for d in lookup.definitions(head, name)
+    ]
+    return _listing(shown, MAX_DEFINITIONS, "No definition was found; try `search`.")
+
+
+@tool
+def find_references(workspace: Workspace, name: Text) -> str:
+    """List the lines that use a name."""
+    return _matches(lookup.references(workspace.source.head, name))
+
+
+READING_TOOLS = (read_file, search, list_files, find_definition, find_references)

@@ -1,0 +1,1 @@
+"""Runs a workflow: a graph of steps that exchange typed results."""

@@ -1,0 +1,98 @@
+"""What a step gets to work with."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from jurybot.config import Policy
+from jurybot.context.builder import ContextBuilder
+from jurybot.context.scope import scope_of
+from jurybot.crew.catalogue import Agent
+from jurybot.crew.crew import Crew
+from jurybot.crew.loop import Answer, Job, T
+from jurybot.crew.tools import Workspace
+from jurybot.findings.memory import Memory
+from jurybot.findings.result import Degradation
+from jurybot.journal.folder import Journal
+from jurybot.providers.endpoints import UnavailableError
+from jurybot.repo.snapshot import Snapshot
+from jurybot.templating import Templates
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What the user asked for, besides the code."""
+
+    prompt: str = ""
+    paths: tuple[str, ...] = ()
+    background: str = ""
+    """Untrusted text that the prompt is about, such as a finding and its thread."""
+    memory: Memory | None = None
+    """What the last review of this pull request left."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Flags that belong to one workflow."""
+
+
+@dataclass(frozen=True)
+class Run(Workspace):
+    policy: Policy
+    inputs: Inputs
+    crew: Crew
+    journal: Journal
+    templates: Templates
+    context: ContextBuilder
+    settings_digest: str
+    settings_problem: Callable[[Snapshot], str | None]
+    """What is wrong with the policy, agent and workflow files of a tree, if anything."""
+    deadline: float
+    """On the monotonic clock. Inside a step, it is that step's."""
+    degradations: list[Degradation] = field(default_factory=list)
+    step: str = ""
+    needs: tuple[str, ...] = ()
+    hold: float = 0
+    model: str | None = None
+    """The model that the step names for its agent."""
+
+    def agent(self, name: str, shift: int = 0) -> Agent:
+        agent = self.crew.catalogue[name]
+        return replace(agent, shift=agent.shift + shift)
+
+    def sparing(self, time_share: float, hold: float) -> "Run":
+        """This run, with only a share of its remaining time, and a share of the budget held back."""
+        now = time.monotonic()
+        return replace(self, deadline=now + max(0, self.deadline - now) * time_share, hold=max(self.hold, hold))
+
+    async def ask(self, agent: Agent, job: Job[T]) -> Answer[T]:
+        """Runs an agent to its answer, or raises `UnavailableError`."""
+        job = replace(job, model=job.model or self.model)
+        # Its tools get a run that names no model, so that an agent that it delegates to cannot inherit one.
+        workspace = replace(self, model=None)
+        return await self.crew.ask(agent, job, workspace, step=self.step, deadline=self.deadline, hold=self.hold)
+
+    async def try_ask(self, agent: Agent, job: Job[T], effect: str = "") -> Answer[T] | None:
+        """Like `ask`, but a failure degrades the run, with `effect` or the agent's own `if_missing`."""
+        try:
+            return await self.ask(agent, job)
+        except UnavailableError as error:
+            self.degrade(error.what, error.why, effect or agent.loss)
+            return None
+
+    def degrade(self, what: str, why: str, effect: str) -> None:
+        degradation = Degradation(what=what, why=why, effect=effect)
+        if degradation not in self.degradations:
+            self.degradations.append(degradation)
+
+    def note(self, text: str) -> None:
+        self.crew.gateway.note(text)
+
+    def change_text(self, max_tokens: int) -> str:
+        """The change and its evidence, as far as it fits; with no change, nothing."""
+        change = self.source.change
+        files = [file for path in scope_of(self.source).reviewable if (file := change.file(path))]
+        if not files:
+            return self.context.outline(max_tokens) if change.files else ""
+        return self.context.shards(files, max_tokens)[0].text
+
+    def prompt(self, name: str, /, **values: object) -> str:
+        return self.templates.render(f"prompts/{name}.j2", **values)

@@ -1,0 +1,87 @@
+"""Counts the votes. Agreement is a label and never a filter, and silence is not disagreement."""
+
+from collections.abc import Collection, Sequence
+
+from jurybot.config import Severity
+from jurybot.findings.finding import Finding, Record, Standing, Vote, rank
+from jurybot.findings.merge import absorb
+
+
+class Cast(Record):
+    """One judge's vote on one finding."""
+
+    id: str
+    vote: Vote
+    duplicate_of: str | None = None
+
+
+def severity_of(finding: Finding) -> Severity:
+    """The median of what finders and confirming judges gave; the lower of two."""
+    if finding.proved:
+        return finding.severity
+    confirmed = [vote.severity for vote in finding.votes if vote.vote == "confirm" and vote.severity]
+    given = sorted([*(raiser.severity for raiser in finding.raised), *confirmed], key=rank)
+    return given[(len(given) - 1) // 2]
+
+
+def standing_of(finding: Finding) -> Standing:
+    vendors = {raiser.vendor for raiser in finding.raised}
+    refuters = [vote.vendor for vote in finding.votes if vote.vote == "refute"]
+    confirmed = any(vote.vote == "confirm" for vote in finding.votes)
+    if finding.proved:
+        return "verified"
+    if refuters:
+        supported = confirmed or len(vendors) > 1
+        decisive = len(refuters) > 1 or not vendors.isdisjoint(refuters) or rank(severity_of(finding)) < rank("high")
+        return "dismissed" if decisive and not supported else "conflict"
+    if len(finding.supporters) > 1:
+        return "consensus"
+    return "verified" if confirmed else "unverified"
+
+
+def tally(
+    findings: Sequence[Finding], casts: Sequence[Cast], new: Collection[str], stale: Collection[str]
+) -> list[Finding]:
+    """Applies this run's votes. `stale` findings come from an earlier review, and their code has changed since."""
+    votes: dict[str, list[Vote]] = {}
+    for cast in casts:
+        # Calling a claim a duplicate is not a refutation of the defect.
+        if not (cast.duplicate_of and cast.vote.vote == "refute"):
+            votes.setdefault(cast.id, []).append(cast.vote)
+    counted = {f.id: _with_votes(f, votes.get(f.id, []), stale=f.id in stale) for f in findings}
+    merged_into: dict[str, str] = {}
+
+    def survivor(finding_id: str) -> Finding:
+        return survivor(merged_into[finding_id]) if finding_id in merged_into else counted[finding_id]
+
+    for cast in casts:
+        if cast.duplicate_of:
+            pair = sorted((survivor(cast.id), survivor(cast.duplicate_of)), key=lambda f: (not f.proved, f.number))
+            kept, duplicate = pair
+            # An earlier finding already has its thread, so only a new one can be merged away.
+            if kept.id != duplicate.id and duplicate.id in new and kept.state != "fixed" and not duplicate.proved:
+                counted[kept.id] = absorb(kept, counted.pop(duplicate.id))
+                merged_into[duplicate.id] = kept.id
+    return [_judged(finding) if finding.state == "open" else finding for finding in counted.values()]
+
+
+def _with_votes(finding: Finding, votes: list[Vote], *, stale: bool) -> Finding:
+    decided = [vote for vote in votes if vote.vote != "unsure"]
+    # A judge that never believed it proves no fix by refuting it again.
+    doubters = {vote.by for vote in finding.votes if vote.vote == "refute"}
+    converts = [vote for vote in decided if vote.by not in doubters]
+    if stale and converts and all(vote.vote == "refute" for vote in decided):
+        return finding.model_copy(update={"state": "fixed", "reason": converts[0].reason})
+    fresh = decided if stale else votes
+    if not fresh:
+        return finding
+    latest = list({vote.by: vote for vote in (*finding.votes, *fresh)}.values())
+    return finding.model_copy(update={"votes": latest, "ruling": None, "reason": ""})
+
+
+def _judged(finding: Finding) -> Finding:
+    standing = standing_of(finding)
+    update: dict[str, object] = {"standing": standing, "severity": severity_of(finding)}
+    if standing == "dismissed":
+        update["reason"] = next(vote.reason for vote in finding.votes if vote.vote == "refute")
+    return finding.model_copy(update=update)

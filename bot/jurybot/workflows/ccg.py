@@ -1,0 +1,185 @@
+"""`ccg`: one design question, put to Claude, Codex and Gemini, who then judge each other's points."""
+
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from jurybot.context.builder import Span
+from jurybot.crew.catalogue import Agent
+from jurybot.crew.loop import Job
+from jurybot.crew.tools import step
+from jurybot.engine.run import Run
+from jurybot.errors import InputError
+from jurybot.findings.finding import ActionItem, Recommendation, Record, Ruling, Vote
+from jurybot.findings.replies import Ballots, Synthesis
+from jurybot.findings.result import Result
+from jurybot.findings.tally import Cast
+from jurybot.providers.endpoints import UnavailableError
+from jurybot.workflows.briefs import Briefs
+from jurybot.workflows.voting import casts_of, missing_votes
+
+MATERIAL_TOKENS = 16_000
+MAX_POINTS = 5
+
+
+class Position(Record):
+    answer: str
+    """What you would do, in at most three sentences."""
+    points: list[Recommendation] = Field(min_length=1)
+    """The claims that your answer rests on: each one a title that others can agree or disagree with, and why."""
+
+
+class View(Record):
+    agent: str
+    vendor: str
+    position: Position
+
+
+class Point(Record):
+    id: str
+    by: str
+    vendor: str
+    title: str
+    body: str
+    votes: list[Vote] = []
+    standing: Literal["consensus", "conflict", "unchecked"] = "unchecked"
+    ruling: Ruling | None = None
+    reason: str = ""
+
+    @property
+    def supporters(self) -> list[str]:
+        return list(dict.fromkeys([self.vendor, *(vote.vendor for vote in self.votes if vote.vote == "confirm")]))
+
+
+class DecisionRecord(Result):
+    template: ClassVar[str] = "ccg"
+
+    question: str
+    paths: list[str] = []
+    answers: dict[str, str] = {}
+    """Each vendor's own answer."""
+    points: list[Point] = []
+    direction: str = ""
+    action_items: list[ActionItem] = []
+    recommendations: list[Recommendation] = []
+
+
+@step
+def frame_question(run: Run) -> str:
+    """The question, with the files and the change that it is about."""
+    if not run.inputs.prompt.strip():
+        raise InputError("`ccg` needs a question.")
+    head = run.source.head
+    paths = []
+    for wanted in run.inputs.paths:
+        found = [path for path in head.files if wanted in (path, ".") or path.startswith(f"{wanted.rstrip('/')}/")]
+        if not found:
+            raise InputError(f"{wanted} is not a file or folder of this repository that a model may read.")
+        paths += found
+    spans = [Span(path=path, start=1, end=len(head.lines(path)), why="named in the question") for path in paths[:50]]
+    files = run.context.excerpt(spans, MATERIAL_TOKENS).text if spans else ""
+    return run.prompt("question", inputs=run.inputs, files=files, change=run.change_text(MATERIAL_TOKENS))
+
+
+@step
+async def write_briefs(run: Run, agent: Agent, question: str) -> Briefs:
+    """Divides the question between the advisors."""
+    job = Job("brief the advisors", run.prompt("ccg_briefs"), Briefs, shared=(question,))
+    answer = await run.try_ask(agent, job, "the advisors had their built-in briefs")
+    return answer.value if answer else Briefs()
+
+
+@step
+async def seat_panel(run: Run, agents: list[str]) -> list[str]:
+    """Those of the agents that can take part. An advisor that nobody set up or listed is left out quietly."""
+    panel = {}
+    for name in agents:
+        agent, listed = run.agent(name), run.policy.advisors
+        advisor = agent.profile.category == "advisor"
+        if not run.crew.override(agent.name).enabled or (advisor and listed != "auto" and agent.name not in listed):
+            continue
+        try:
+            panel[name] = run.crew.model(agent).provider
+        except UnavailableError as error:
+            if advisor and listed == "auto" and error.unset:
+                run.note(f"{agent.name.capitalize()} has {error.why}; set it to add this cross-check.")
+            else:
+                run.degrade(error.what, error.why, agent.loss if advisor else "Claude's view is missing")
+    await run.crew.gateway.load(panel.values())
+    return list(panel)
+
+
+@step
+async def take_position(run: Run, member: str, question: str, briefs: Briefs) -> View | None:
+    """One member answers alone."""
+    task = run.prompt("ccg_position", brief=briefs.brief(member), most=MAX_POINTS)
+    answer = await run.try_ask(run.agent(member), Job("take a position", task, Position, shared=(question,)))
+    return View(agent=member, vendor=answer.vendor, position=answer.value) if answer else None
+
+
+@step
+def list_points(run: Run, views: list[View | None]) -> list[Point]:
+    """Numbers every member's points."""
+    raised = [(view, point) for view in views if view for point in view.position.points[:MAX_POINTS]]
+    return [
+        Point(id=f"P{number}", by=view.agent, vendor=view.vendor, title=point.title, body=point.body)
+        for number, (view, point) in enumerate(raised, 1)
+    ]
+
+
+@step
+async def vote_on_points(run: Run, view: View | None, question: str, points: list[Point]) -> list[Cast]:
+    """One member votes on the points of the others, without being told whose they are."""
+    others = [point for point in points if view and point.by != view.agent]
+    if not view or not others:
+        return []
+    asked = [point.id for point in others]
+    task = run.prompt("ccg_vote", points=sorted(others, key=lambda point: point.title))
+    job = Job("vote on the points", task, Ballots, shared=(question,), check=missing_votes(asked))
+    answer = await run.try_ask(run.agent(view.agent), job, "its votes are missing")
+    return casts_of(answer, view.agent, asked) if answer else []
+
+
+def _counted(point: Point, casts: list[Cast]) -> Point:
+    votes = [cast.vote for cast in casts if cast.id == point.id]
+    choices = {vote.vote for vote in votes}
+    standing = "conflict" if "refute" in choices else "consensus" if "confirm" in choices else "unchecked"
+    return point.model_copy(update={"votes": votes, "standing": standing})
+
+
+@step
+async def decide(
+    run: Run,
+    agent: Agent,
+    question: str,
+    briefs: Briefs,
+    views: list[View | None],
+    points: list[Point],
+    votes: list[list[Cast]],
+) -> DecisionRecord:
+    """Code counts the votes; the critic rules on the conflicts and gives the direction."""
+    points = [_counted(point, [cast for casts in votes for cast in casts]) for point in points]
+    answers = {view.vendor: view.position.answer for view in views if view}
+    record = DecisionRecord(question=run.inputs.prompt, paths=list(run.inputs.paths), answers=answers, points=points)
+    if not points:
+        return record
+    task = run.prompt("ccg_rule", answers=answers, points=points, weighing=briefs.weighing)
+    answer = await run.try_ask(agent, Job("rule and direct", task, Synthesis, shared=(question,)))
+    if answer is None:
+        agreed = [point for point in points if point.standing == "consensus"]
+        return record.model_copy(
+            update={"action_items": [ActionItem(text=p.title, finding_ids=[p.id]) for p in agreed]}
+        )
+    rulings = {decision.id: {"ruling": decision.ruling, "reason": decision.reason} for decision in answer.value.rulings}
+    known = {point.id for point in points}
+    return record.model_copy(
+        update={
+            "points": [p.model_copy(update=rulings.get(p.id, {})) if p.standing == "conflict" else p for p in points],
+            "direction": answer.value.direction,
+            "action_items": [
+                ActionItem(text=item.text, finding_ids=[each for each in item.finding_ids if each in known])
+                for item in answer.value.action_items
+            ],
+            "recommendations": answer.value.recommendations[:3],
+        }
+    )

@@ -1,0 +1,92 @@
+"""Round two: each finder reads its shard alone, and code grounds what it claims."""
+
+import asyncio
+from functools import lru_cache
+
+from jurybot.context.knowledge import project_knowledge
+from jurybot.crew.loop import Job
+from jurybot.crew.tools import step
+from jurybot.engine.run import Run
+from jurybot.findings.finding import Finding, Recommendation, Record, Side
+from jurybot.findings.ground import Reader, ground
+from jurybot.findings.replies import Claim, Claims
+from jurybot.providers.endpoints import UnavailableError
+from jurybot.repo.snapshot import UnreadableError, split_lines
+from jurybot.workflows.review.explore import Map
+from jurybot.workflows.review.plan import SHARD_TOKENS, Assignment, material_tokens
+
+KNOWLEDGE_CHARS = 12_000
+DESCRIPTION_CHARS = 4_000
+MAX_LINT_NOTES = 100
+MAX_RECOMMENDATIONS = 3
+
+
+class Found(Record):
+    agent: str
+    paths: list[str]
+    clipped: list[str]
+    error: str | None = None
+    vendor: str = ""
+    findings: list[Finding] = []
+    recommendations: list[Recommendation] = []
+
+
+def reader(run: Run) -> Reader:
+    """Files as the models saw them, which is with keys redacted."""
+
+    @lru_cache(maxsize=64)
+    def read(path: str, side: Side) -> list[str] | None:
+        try:
+            return split_lines(run.journal.redact((run.source.head if side == "RIGHT" else run.source.base).text(path)))
+        except UnreadableError:
+            return None
+
+    return read
+
+
+def _shared(run: Run, assignment: Assignment, explore: Map | None) -> str:
+    """All that finders of one shard have in common. A small context window gets less of everything but the code."""
+    cramped = material_tokens(run, assignment.agent, assignment.shift) < SHARD_TOKENS
+    notes = [note for note in run.inputs.options.get("lint", ()) if note.path in assignment.paths]
+    return run.prompt(
+        "change",
+        title=run.source.change.title,
+        description=run.journal.redact(run.source.change.description)[: DESCRIPTION_CHARS // (8 if cramped else 1)],
+        code=assignment.shard.text,
+        more_code=explore.more_code if explore and assignment.part == 1 and not cramped else "",
+        summary=explore.exploration.summary if explore else "",
+        guidance=project_knowledge(
+            run.source.trusted, run.policy, assignment.paths, KNOWLEDGE_CHARS // (8 if cramped else 1)
+        ),
+        lint=notes[: MAX_LINT_NOTES // (10 if cramped else 1)],
+    )
+
+
+@step
+async def find_defects(run: Run, assignment: Assignment, explore: Map | None) -> Found:
+    """One finder on one shard."""
+    agent = run.agent(assignment.agent, assignment.shift)
+    read = reader(run)
+
+    def grounded(claims: list[Claim], vendor: str = "") -> list[Finding]:
+        return [ground(claim, agent.name, vendor, run.source.change, read) for claim in claims]
+
+    def check(reply: Claims) -> str | None:
+        lost = [finding for finding in grounded(reply.findings) if finding.standing == "dismissed"]
+        return run.prompt("requote", findings=lost) if lost else None
+
+    found = Found(agent=agent.name, paths=assignment.paths, clipped=assignment.shard.clipped)
+    label = "find defects" + (f" in part {assignment.part} of {assignment.parts}" if assignment.parts > 1 else "")
+    task = run.prompt("find", brief=explore.exploration.brief(agent.name) if explore else "")
+    shared = await asyncio.to_thread(_shared, run, assignment, explore)
+    try:
+        answer = await run.ask(agent, Job(label, task, Claims, shared=(shared,), check=check))
+    except UnavailableError as error:
+        run.degrade(error.what, error.why, agent.loss)
+        return found.model_copy(update={"error": error.why})
+    # A second reply may leave out what the first got right, so the first still counts wherever it is not replaced.
+    resent = {claim.title for claim in answer.value.findings}
+    earlier = [claim for claim in answer.draft.findings if claim.title not in resent] if answer.draft else []
+    findings = await asyncio.to_thread(grounded, [*answer.value.findings, *earlier], answer.vendor)
+    advice = answer.value.recommendations[:MAX_RECOMMENDATIONS]
+    return found.model_copy(update={"vendor": answer.vendor, "findings": findings, "recommendations": advice})

@@ -1,0 +1,65 @@
+"""Round four: the critic rules on conflicts and says what to do. It can neither add a finding nor alter a vote."""
+
+import asyncio
+
+from jurybot.crew.catalogue import Agent
+from jurybot.crew.loop import Job
+from jurybot.crew.tools import step
+from jurybot.engine.run import Run
+from jurybot.findings.finding import Finding
+from jurybot.findings.merge import by_severity
+from jurybot.findings.replies import Synthesis
+from jurybot.workflows.review.explore import Map
+from jurybot.workflows.review.find import Found
+from jurybot.workflows.review.judge import EVIDENCE_TOKENS_EACH, Judged, is_severe
+from jurybot.workflows.review.plan import Plan, material_tokens
+from jurybot.workflows.review.pool import Pool, place_of
+
+MAX_SHOWN = 40
+MAX_ADVICE = 20
+
+
+def unruled(findings: list[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.standing == "conflict" and finding.unjudged]
+
+
+@step
+async def rule_on_conflicts(
+    run: Run,
+    agent: Agent,
+    route: Plan,
+    explore: Map | None,
+    find: list[Found],
+    pool: Pool,
+    judge: list[Judged],
+    tally: list[Finding],
+) -> Synthesis | None:
+    """Runs only if this review has something new for it to weigh."""
+    seat = route.seat(agent.name)
+    live = by_severity(finding for finding in tally if finding.state == "open" and finding.standing != "dismissed")
+    conflicts = unruled(live)[:MAX_SHOWN]
+    advice = list(dict.fromkeys(each for found in find for each in found.recommendations))[:MAX_ADVICE]
+    news = any(finding.id in pool.new for finding in live) or any(judged.casts for judged in judge)
+    if not seat or not (conflicts or advice or (live and news)):
+        return None
+    escalate = run.policy.budget.cost_sensitive and bool(conflicts or any(map(is_severe, live)))
+    shift = seat.shift + escalate
+    room = material_tokens(run, agent.name, shift, EVIDENCE_TOKENS_EACH * (min(len(conflicts), 8) + 1))
+    evidence = await asyncio.to_thread(run.context.evidence_for, list(map(place_of, conflicts)), room)
+    task = run.prompt(
+        "rule",
+        title=run.source.change.title,
+        weighing=explore.exploration.weighing if explore else "",
+        conflicts=conflicts,
+        settled=[finding for finding in live if finding not in conflicts and finding.ruling != "overruled"][:MAX_SHOWN],
+        advice=advice,
+        evidence=evidence.text if conflicts else "",
+    )
+
+    def check(reply: Synthesis) -> str | None:
+        missing = [f.id for f in conflicts if f.id not in {decision.id for decision in reply.rulings}]
+        return f"You gave no ruling on {', '.join(missing)}. Send your whole reply again." if missing else None
+
+    job = Job("rule and direct", task, Synthesis, check=check)
+    answer = await run.try_ask(run.agent(agent.name, agent.shift + shift), job)
+    return answer.value if answer else None

@@ -1,0 +1,215 @@
+"""Gathers what configures a run: the policy, agents, workflows and templates, all from a tree that can be trusted."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path, PurePosixPath
+
+from jurybot.config import BUILT_IN_PROVIDERS, CUSTOM_DIR, POLICY_PATHS, Policy, Severity, read_policy
+from jurybot.crew.catalogue import Catalogue, check_model
+from jurybot.engine.workflow import Workflow, load_workflow
+from jurybot.errors import InputError
+from jurybot.providers.endpoints import KEY_VARIABLES
+from jurybot.providers.models import ModelTable
+from jurybot.repo.snapshot import Snapshot, UnreadableError
+from jurybot.resources import AGENTS
+from jurybot.secrets import Redactor
+from jurybot.templating import Templates
+from jurybot.workflows.registry import TOOLS
+from jurybot.yamlfile import Document, read_file, suggest
+
+_SWITCH = {"true": True, "1": True, "yes": True, "on": True, "false": False, "0": False, "no": False, "off": False}
+
+
+def parse_switch(name: str, value: str) -> bool:
+    word = value.strip().lower() or "false"
+    if word not in _SWITCH:
+        raise InputError(f"`{name}` must be true or false, not `{value}`.")
+    return _SWITCH[word]
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """Flags and inputs, which beat the policy file."""
+
+    config: Path | None = None
+    """A policy file on the disk, used as it is."""
+    config_in_tree: str | None = None
+    """A policy file of the trusted tree, in place of the usual one."""
+    fail_on: Severity | None = None
+    max_cost: float | None = None
+    timeout: float | None = None
+    disable_external_llm: bool = False
+    in_action: bool = False
+    """A repository's own workflow trusts its default branch with keys. A terminal trusts no clone."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    policy: Policy
+    models: ModelTable
+    catalogue: Catalogue
+    templates: Templates
+    workflow_files: Mapping[str, tuple[str, bytes]]
+    """By name: the path and the content."""
+    env: Mapping[str, str] = field(repr=False)
+    redact: Redactor
+    digest: str
+    notes: tuple[str, ...] = ()
+    policy_file: str | None = None
+    problem: str | None = None
+    """Why the policy cannot be used. Then the defaults stand in, and no model may be called."""
+
+    def workflow(self, name: str) -> Workflow:
+        if name.lower() not in self.workflow_files:
+            raise InputError(f"There is no workflow `{name}`{suggest(name, [*self.workflow_files])}")
+        return self.load(*self.workflow_files[name.lower()])
+
+    def load(self, path: str, content: bytes) -> Workflow:
+        return load_workflow(path, content, self.catalogue, TOOLS, self.models)
+
+
+def is_setting(path: str) -> bool:
+    return path in POLICY_PATHS or path.startswith(f"{CUSTOM_DIR}/")
+
+
+def user_config(env: Mapping[str, str]) -> Path | None:
+    folder = Path(env.get("XDG_CONFIG_HOME") or Path(env.get("HOME") or Path.home(), ".config"), "jurybot")
+    return next((path for path in (folder / "config.yml", folder / "config.yaml") if path.exists()), None)
+
+
+def load_setup(tree: Snapshot | None, overrides: Overrides, env: Mapping[str, str]) -> Setup:
+    """A broken file is the result's `problem`, so that a review can still say what is wrong with it."""
+    forbid = parse_switch("JURYBOT_DISABLE_EXTERNAL_LLM", env.get("JURYBOT_DISABLE_EXTERNAL_LLM", ""))
+    if overrides.config and not overrides.config.is_file():
+        raise InputError(f"The policy file {overrides.config} does not exist.")
+    try:
+        return _load(tree, overrides, env, forbid)
+    except (InputError, UnreadableError) as error:
+        return _assemble(_with_overrides(Policy(), overrides, forbid), None, env, problem=str(error))
+
+
+def settings_problem(tree: Snapshot, overrides: Overrides, env: Mapping[str, str]) -> str | None:
+    """What is wrong with a tree's own policy, agent or workflow files."""
+    own = Overrides(config_in_tree=overrides.config_in_tree, in_action=overrides.in_action)
+    setup = load_setup(tree, own, env)
+    try:
+        for path, content in setup.workflow_files.values():
+            if is_setting(path):
+                setup.load(path, content)
+    except InputError as error:
+        return setup.problem or str(error)
+    return setup.problem
+
+
+def _load(tree: Snapshot | None, overrides: Overrides, env: Mapping[str, str], forbid: bool) -> Setup:
+    notes = []
+    own_path = None if overrides.in_action else user_config(env)
+    own = Document(str(own_path), read_file(own_path)) if own_path else None
+    main = _policy_document(tree, overrides)
+    if main and "providers" in main.data and not (overrides.in_action or overrides.config):
+        if read_policy(main).providers:
+            notes.append(
+                f"`providers` in {main.name} is ignored in a terminal; pass that file with --config to use it."
+            )
+        del main.data["providers"]
+    documents = [document for document in (own, main) if document]
+    settings: dict[str, object] = {}
+    for policy in map(read_policy, documents):
+        forbid |= policy.disable_external_llm
+        settings = _layered(settings, policy.model_dump(exclude_unset=True))
+    policy = _with_overrides(Policy.model_validate(settings), overrides, forbid)
+    setup = _assemble(policy, tree, env, notes=tuple(notes), policy_file=documents[-1].name if documents else None)
+    for document in documents:
+        _check_names(document, setup)
+    return setup
+
+
+def _layered(under: dict[str, object], over: dict[str, object]) -> dict[str, object]:
+    merged = dict(under)
+    for key, value in over.items():
+        below = under.get(key)
+        merged[key] = _layered(below, value) if isinstance(below, dict) and isinstance(value, dict) else value
+    return merged
+
+
+def _policy_document(tree: Snapshot | None, overrides: Overrides) -> Document | None:
+    if overrides.config:
+        return Document(str(overrides.config), read_file(overrides.config))
+    if tree is None:
+        return None
+    paths = [overrides.config_in_tree] if overrides.config_in_tree else [p for p in POLICY_PATHS if tree.holds(p)]
+    if len(paths) > 1:
+        raise InputError(f"Both {paths[0]} and {paths[1]} exist; keep one.")
+    return Document(paths[0], tree.read(paths[0])) if paths else None
+
+
+def _with_overrides(policy: Policy, overrides: Overrides, forbid: bool) -> Policy:
+    limits = {name: value for name in ("max_cost", "timeout") if (value := getattr(overrides, name)) is not None}
+    return policy.model_copy(
+        update={
+            "fail_on": overrides.fail_on or policy.fail_on,
+            "budget": policy.budget.model_copy(update=limits),
+            "disable_external_llm": forbid or overrides.disable_external_llm,
+        }
+    )
+
+
+def _check_names(document: Document, setup: Setup) -> None:
+    policy = read_policy(document)
+    agents = [*setup.catalogue.names, *BUILT_IN_PROVIDERS, *setup.policy.providers]
+    for name, override in policy.agents.items():
+        if name not in agents:
+            raise document.error(("agents", name), f"unknown agent{suggest(name, setup.catalogue.names)}")
+        check_model(document, ("agents", name, "model"), override.model, setup.models)
+    for tier, models in policy.tiers.items():
+        for index, model in enumerate(models):
+            if "/" not in model and not model.startswith("claude-"):
+                raise document.error(("tiers", tier, index), f"`{model}` is no Claude model; write `provider/{model}`")
+
+
+def _custom(tree: Snapshot | None, folder: str, *suffixes: str) -> dict[str, bytes]:
+    if tree is None:
+        return {}
+    paths = [
+        path for path in tree.files if path.startswith(f"{CUSTOM_DIR}/{folder}/") and path.lower().endswith(suffixes)
+    ]
+    return {path: tree.read(path) for path in paths if PurePosixPath(path).name.lower() != "readme.md"}
+
+
+def _assemble(
+    policy: Policy,
+    tree: Snapshot | None,
+    env: Mapping[str, str],
+    *,
+    notes: tuple[str, ...] = (),
+    policy_file: str | None = None,
+    problem: str | None = None,
+) -> Setup:
+    models = ModelTable(policy)
+    agents, templates = _custom(tree, "agents", ".md"), _custom(tree, "templates", ".j2")
+    workflows = {path.stem: (path.name, path.read_bytes()) for path in sorted((AGENTS / "workflows").glob("*.yml"))}
+    for path, content in _custom(tree, "workflows", ".yml", ".yaml").items():
+        name = PurePosixPath(path).stem.lower()
+        if name in workflows and is_setting(workflows[name][0]):
+            raise InputError(f"{path} and {workflows[name][0]} define the same workflow; keep one.")
+        workflows[name] = (path, content)
+    # Limits on one run and the gate change what happens to a review's findings, not what there is to find.
+    shaping = policy.model_dump_json(exclude={"budget", "fail_on", "min_severity", "skip_label"})
+    digest = hashlib.sha256(repr((version("jurybot"), shaping, agents, workflows["review"])).encode()).hexdigest()[:16]
+    variables = [*KEY_VARIABLES, "GITHUB_TOKEN", "GH_TOKEN", *(p.api_key_env or "" for p in policy.providers.values())]
+    prefix = f"{CUSTOM_DIR}/templates/"
+    return Setup(
+        policy=policy,
+        models=models,
+        catalogue=Catalogue(agents, TOOLS, models),
+        templates=Templates({p.removeprefix(prefix): t.decode("utf-8-sig", "replace") for p, t in templates.items()}),
+        workflow_files=workflows,
+        env=env,
+        redact=Redactor(env.get(variable, "").strip() for variable in variables),
+        digest=digest,
+        notes=notes,
+        policy_file=policy_file,
+        problem=problem,
+    )
