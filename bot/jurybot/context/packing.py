@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
 
 from jurybot.context.page import (
     LONGEST_CHANGED_LINE,
@@ -73,7 +72,8 @@ def related(files: Sequence[FileChange]) -> list[list[FileChange]]:
 
 
 def _likest(folder: str, others: list[str]) -> str:
-    return max(others, key=lambda other: len(commonprefix([folder, other]) + commonprefix([folder[::-1], other[::-1]])))
+    parts = set(folder.split("/"))
+    return min(others, key=lambda other: len(parts.symmetric_difference(other.split("/"))))
 
 
 def pack(groups: Sequence[Sequence[Sequence[Piece]]], size: int) -> list[list[Piece]]:

@@ -144,7 +144,7 @@ def _definitions(path: str, language: Language, root: SgNode) -> Iterator[Defini
     kinds |= dict.fromkeys(language.types.split(), "type")
     kinds |= dict.fromkeys(language.values.split(), "value")
     closures = language.closures.split()
-    # What is open at this point of the text: where it ends, its name, its nearest type, and whether it is in a function.
+    # What is open at this point: where it ends, its name, its nearest type, and whether it is in a function.
     stack = [(MAX_PARSE_CHARS + 1, "", "", False)]
     for node in nodes_of(root, " ".join([*kinds, *closures])):
         span = node.range()
