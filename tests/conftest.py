@@ -2,9 +2,13 @@ import os
 
 import pytest
 
+from jurybot.providers import conversation
 from jurybot.repo.git import Git
 from jurybot.repo.source import select_change
+from tests import shop
+from tests.command import jurybot
 from tests.repos import Repo
+from tests.servers.models import ModelServer
 
 SCRUBBED = (
     "ANTHROPIC",
@@ -48,3 +52,34 @@ def source_of(repo):
             return select_change(git, "main", "HEAD")
 
         yield build
+
+
+@pytest.fixture
+def models(monkeypatch):
+    """All three vendors, answering from `models.script`. A request that a real one would refuse fails the test."""
+    monkeypatch.setattr(conversation, "BACKOFF_SECONDS", 0.01)
+    with ModelServer(shop.Panel()) as server:
+        yield server
+    assert not server.violations
+
+
+@pytest.fixture
+def cli(repo, models):
+    """Runs a command in `repo`, with all three keys. `env` adds to them, and an empty value unsets one."""
+
+    def run(*arguments, env=None, **more):
+        return jurybot(*arguments, **{"cwd": repo.path} | more, env=models.env | (env or {}))
+
+    return run
+
+
+@pytest.fixture
+def review(repo, cli):
+    """Reviews the shop's change, or another, under a policy. Gives the run; its `json` is the report."""
+
+    def run(*arguments, policy=None, before=shop.BEFORE, after=shop.AFTER, **more):
+        if not repo.git("branch", "--list", "feature"):
+            repo.change(before | ({} if policy is None else {".github/jurybot.yml": policy}), after)
+        return cli("review", "--format", "json", *arguments, **more)
+
+    return run

@@ -27,6 +27,11 @@ def runner_log(text: str) -> str:
     return re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", text)
 
 
+def json_text(text: str) -> str:
+    """The same JSON, spelt so that neither a terminal nor the runner acts on any of it."""
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text).replace("##[", "##\\u005b")
+
+
 def workflow_command(name: str, message: str, **properties: str | int) -> str:
     """One command to the Actions runner, such as an annotation or the start of a group."""
 

@@ -73,11 +73,11 @@ def suggest(word: str, known: list[str]) -> str:
     return f"; did you mean `{close[0]}`?" if close else f"; choose from {', '.join(sorted(known))}."
 
 
-def read_file(path: Path) -> bytes:
+def read_file(path: Path, limit: int = MAX_BYTES) -> bytes:
     """Reads no more than it takes to see that a file is past the limit."""
     try:
         with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
+            return file.read(limit + 1)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
 

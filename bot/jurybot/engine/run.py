@@ -12,12 +12,15 @@ from jurybot.crew.catalogue import Agent
 from jurybot.crew.crew import Crew
 from jurybot.crew.loop import Answer, Job, T
 from jurybot.crew.tools import Workspace
+from jurybot.errors import InputError
 from jurybot.findings.memory import Memory
 from jurybot.findings.result import Degradation
 from jurybot.journal.folder import Journal
 from jurybot.providers.endpoints import UnavailableError
 from jurybot.repo.snapshot import Snapshot
 from jurybot.templating import Templates
+
+MAX_PROMPT_CHARS = 400_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,10 @@ class Inputs:
     """What the last review of this pull request left."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """Flags that belong to one workflow."""
+
+    def __post_init__(self) -> None:
+        if len(self.prompt) > MAX_PROMPT_CHARS:
+            raise InputError(f"The prompt is longer than the limit of {MAX_PROMPT_CHARS:,} characters.")
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import graphlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
@@ -88,6 +88,14 @@ class Workflow:
     description: str
     reads: Literal["change", "tree"]
     steps: tuple[Step, ...]
+
+    def up_to(self, last: str) -> "Workflow":
+        """That step, and those that it waits for."""
+        steps = {step.id: step for step in self.steps}
+        wanted = [last]
+        for name in wanted:
+            wanted += [need for need in steps[name].waits_for if need not in wanted]
+        return replace(self, steps=tuple(steps[name] for name in reversed(wanted)))
 
 
 def parameter_name(step: str) -> str:

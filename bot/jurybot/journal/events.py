@@ -36,3 +36,13 @@ class Event(BaseModel):
 
 
 Listener = Callable[[Event], None]
+
+
+def describe(event: Event) -> str:
+    """An agent's end, a call or a warning as one line of a log. It is not yet escaped."""
+    name = " ".join((event.name or "").split())
+    if event.kind == "warning":
+        return name
+    outcome = f"failed: {event.error}" if event.error else f"{event.seconds:.1f} s"
+    tokens = f", {event.input_tokens:,} tokens in, {event.output_tokens:,} out" if event.input_tokens else ""
+    return f"{event.agent}: {name[:80]} ({outcome}{tokens})"

@@ -91,11 +91,17 @@ def _start(
 class Git:
     """One repository's objects. Commands see an empty work tree and index, so no `.gitattributes` applies."""
 
-    def __init__(self, git_dir: Path, work_tree: Path | None = None, env: Mapping[str, str] | None = None) -> None:
-        self.git_dir = git_dir
-        self.work_tree = work_tree
+    def __init__(
+        self, git_dir: Path | None = None, work_tree: Path | None = None, env: Mapping[str, str] | None = None
+    ) -> None:
+        """With no `git_dir`, a new and empty repository that lasts until it is closed."""
         self._scratch = tempfile.TemporaryDirectory(prefix="jurybot-")
         self.scratch = Path(self._scratch.name)
+        if git_dir is None:
+            git_dir = self.scratch / "git"
+            run_git(["init", "--quiet", "--bare", "--template=", str(git_dir)], cwd=self.scratch)
+        self.git_dir = git_dir
+        self.work_tree = work_tree
         self._empty = self.scratch / "empty"
         self._empty.mkdir()
         self.env = {
@@ -108,7 +114,7 @@ class Git:
         self._lock = threading.Lock()
 
     @classmethod
-    def open(cls, directory: Path) -> Self:
+    def open(cls, directory: Path, *, or_empty: bool = False) -> Self:
         """The repository that holds `directory`, whoever owns it."""
         if not directory.is_dir():
             raise InputError(f"{directory} is not a directory.")
@@ -119,6 +125,8 @@ class Git:
                 return cls(folder / ".git", folder)
             if (folder / "HEAD").is_file() and (folder / "objects").is_dir():
                 return cls(folder)
+        if or_empty:
+            return cls()
         raise InputError(f"{directory} is not in a git repository.")
 
     def run(

@@ -38,13 +38,20 @@ def between(git: Git, base: str, head: str, trusted: str, title: str = "", descr
     return Source(change, Snapshot(git, base), Snapshot(git, head), Snapshot(git, trusted))
 
 
+def trusted_tree(git: Git, base: str | None = None) -> str:
+    """The tip of `base`, or of the default branch."""
+    if base:
+        return _require(git, base.split("..")[0] or "HEAD")
+    return _default_branch(git) or git.commit("HEAD") or _empty_tree(git)
+
+
 def select_change(git: Git, base: str | None = None, head: str | None = None) -> Source:
     """With no `head`, the branch and its uncommitted work. With no `base`, against the default branch, or the last
     commit if that leaves nothing."""
     if base and not head and ".." in base:
         base, head = (ref or "HEAD" for ref in base.replace("...", "..").split("..", 1))
     tip = _require(git, head) if head else git.commit("HEAD")
-    trusted = _require(git, base) if base else _default_branch(git) or tip or _empty_tree(git)
+    trusted = trusted_tree(git, base)
     start = _merge_base(git, trusted, tip) if tip else _empty_tree(git)
     tip = tip or start
     work = None if head else _uncommitted_tree(git, tip)
@@ -55,7 +62,7 @@ def select_change(git: Git, base: str | None = None, head: str | None = None) ->
 
 
 def select_tree(git: Git, head: str | None = None) -> Source:
-    """The repository as it is, with an empty change. Its settings come from the last commit."""
+    """The repository as it is, with an empty change."""
     tip = _require(git, head) if head else git.commit("HEAD") or _empty_tree(git)
     work = None if head else _uncommitted_tree(git, tip)
     tree = Snapshot(git, work or tip)

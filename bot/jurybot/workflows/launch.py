@@ -26,8 +26,9 @@ from jurybot.providers.gateway import Gateway
 from jurybot.providers.ledger import Ledger
 from jurybot.render.formats import as_json, as_markdown
 from jurybot.repo.source import Source
+from jurybot.workflows.overrides import Overrides
 from jurybot.workflows.registry import TOOLS
-from jurybot.workflows.setup import Overrides, Setup, is_setting, settings_problem
+from jurybot.workflows.setup import Setup, is_setting, settings_problem
 
 
 class StepOutput(Record):
@@ -58,6 +59,12 @@ class Launch:
     closed: UnavailableError | None = None
     """Why no model may be called, if the caller knows of a reason."""
 
+    @property
+    def visible(self) -> Source:
+        """The source, less what the policy ignores."""
+        ignored = self.setup.policy.ignore
+        return self.source.hiding(path_spec(ignored)) if ignored else self.source
+
 
 @dataclass(frozen=True)
 class Finished:
@@ -74,12 +81,21 @@ class Finished:
 
 def execute(launch: Launch) -> Finished:
     """Runs to the end. SIGINT and SIGTERM stop the model calls, and what was found so far is the result."""
-    return asyncio.run(_execute(launch))
+    handlers = {number: signal.getsignal(number) for number in _signals()}
+    try:
+        return asyncio.run(_execute(launch))
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def _signals() -> tuple[signal.Signals, ...]:
+    return (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
 
 
 async def _execute(launch: Launch) -> Finished:
     setup = launch.setup
-    source = launch.source.hiding(path_spec(setup.policy.ignore)) if setup.policy.ignore else launch.source
+    source = launch.visible
     journal = Journal(launch.output_dir, setup.redact, launch.listeners)
     budget = setup.policy.budget
     closed = UnavailableError("policy", setup.problem.rstrip(".")) if setup.problem else launch.closed
@@ -133,9 +149,8 @@ def _stop_on_signals(gateway: Gateway) -> list[int]:
         received.append(number)
         gateway.stop("the run was cancelled")
 
-    if threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stop, number)
+    for number in _signals():
+        asyncio.get_running_loop().add_signal_handler(number, stop, number)
     return received
 
 

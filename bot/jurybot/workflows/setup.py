@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 
-from jurybot.config import BUILT_IN_PROVIDERS, CUSTOM_DIR, POLICY_PATHS, Policy, Severity, read_policy
+from jurybot.config import BUILT_IN_PROVIDERS, CUSTOM_DIR, POLICY_PATHS, Policy, read_policy
 from jurybot.crew.catalogue import Catalogue, check_model
 from jurybot.engine.workflow import Workflow, load_workflow
 from jurybot.errors import InputError
@@ -16,33 +16,9 @@ from jurybot.repo.snapshot import Snapshot, UnreadableError
 from jurybot.resources import AGENTS
 from jurybot.secrets import Redactor
 from jurybot.templating import Templates
+from jurybot.workflows.overrides import Overrides, parse_switch
 from jurybot.workflows.registry import TOOLS
 from jurybot.yamlfile import Document, read_file, suggest
-
-_SWITCH = {"true": True, "1": True, "yes": True, "on": True, "false": False, "0": False, "no": False, "off": False}
-
-
-def parse_switch(name: str, value: str) -> bool:
-    word = value.strip().lower() or "false"
-    if word not in _SWITCH:
-        raise InputError(f"`{name}` must be true or false, not `{value}`.")
-    return _SWITCH[word]
-
-
-@dataclass(frozen=True)
-class Overrides:
-    """Flags and inputs, which beat the policy file."""
-
-    config: Path | None = None
-    """A policy file on the disk, used as it is."""
-    config_in_tree: str | None = None
-    """A policy file of the trusted tree, in place of the usual one."""
-    fail_on: Severity | None = None
-    max_cost: float | None = None
-    timeout: float | None = None
-    disable_external_llm: bool = False
-    in_action: bool = False
-    """A repository's own workflow trusts its default branch with keys. A terminal trusts no clone."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +48,11 @@ class Setup:
 
 def is_setting(path: str) -> bool:
     return path in POLICY_PATHS or path.startswith(f"{CUSTOM_DIR}/")
+
+
+def own_keys(env: Mapping[str, str], *more: str) -> Redactor:
+    """Hides the values of the usual key variables, and of those named."""
+    return Redactor(env.get(variable, "").strip() for variable in (*KEY_VARIABLES, "GITHUB_TOKEN", "GH_TOKEN", *more))
 
 
 def user_config(env: Mapping[str, str]) -> Path | None:
@@ -198,7 +179,6 @@ def _assemble(
     # Limits on one run and the gate change what happens to a review's findings, not what there is to find.
     shaping = policy.model_dump_json(exclude={"budget", "fail_on", "min_severity", "skip_label"})
     digest = hashlib.sha256(repr((version("jurybot"), shaping, agents, workflows["review"])).encode()).hexdigest()[:16]
-    variables = [*KEY_VARIABLES, "GITHUB_TOKEN", "GH_TOKEN", *(p.api_key_env or "" for p in policy.providers.values())]
     prefix = f"{CUSTOM_DIR}/templates/"
     return Setup(
         policy=policy,
@@ -207,7 +187,7 @@ def _assemble(
         templates=Templates({p.removeprefix(prefix): t.decode("utf-8-sig", "replace") for p, t in templates.items()}),
         workflow_files=workflows,
         env=env,
-        redact=Redactor(env.get(variable, "").strip() for variable in variables),
+        redact=own_keys(env, *(provider.api_key_env or "" for provider in policy.providers.values())),
         digest=digest,
         notes=notes,
         policy_file=policy_file,

@@ -1,0 +1,48 @@
+"""The table of commands, and the one place where a failure becomes a sentence and an exit code."""
+
+import os
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from jurybot.cli import agents, context, questions, review
+from jurybot.cli.terminal import say
+from jurybot.errors import InputError, JurybotError
+from jurybot.workflows.setup import own_keys
+
+_INTERRUPTED = 130
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.command()(review.review)
+app.command()(context.context)
+app.command()(questions.ask)
+app.command()(questions.ccg)
+app.command()(questions.do)
+app.command()(agents.agents)
+
+
+@app.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+def _top(
+    call: typer.Context, show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+) -> None:
+    """Pull request review by Claude agents, cross-checked by Codex and Gemini."""
+    if show_version or not call.invoked_subcommand:
+        print(f"jurybot {version('jurybot')}" if show_version else call.get_help())
+        raise typer.Exit
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        code = app(list(arguments), prog_name="jurybot", standalone_mode=False)
+    except typer.TyperException as error:
+        return _fail(InputError(error.format_message()))
+    except JurybotError as error:
+        return _fail(error)
+    return _fail(JurybotError("Cancelled before there was a result.")) if code == _INTERRUPTED else int(code or 0)
+
+
+def _fail(error: JurybotError) -> int:
+    say(f"jurybot: {own_keys(os.environ)(str(error))}")
+    return error.exit_code

@@ -1,0 +1,74 @@
+"""The flags that commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from jurybot.errors import InputError
+from jurybot.workflows.overrides import Overrides, parse_overrides
+
+FORMATS = ("text", "markdown", "json", "sarif")
+
+
+@dataclass(frozen=True)
+class Options:
+    repo: Annotated[Path, Option(metavar="DIR", help="The repository.", show_default=False)] = Path()
+    base: Annotated[str | None, Option(metavar="REF", help="Compare with this. [default: the default branch]")] = None
+    head: Annotated[str | None, Option(metavar="REF", help="The commit to read. [default: the working copy]")] = None
+    pr: Annotated[str | None, Option(metavar="N|URL", help="A pull request on GitHub, in place of refs.")] = None
+    post: Annotated[bool, Option("--post", help="With --pr: post the result to the pull request.")] = False
+    config: Annotated[Path | None, Option(metavar="FILE", help="A policy file, used as it is.")] = None
+    fail_on: Annotated[
+        str | None, Option(metavar="SEVERITY", help="Exit 1 at this severity or above: critical, high, medium or low.")
+    ] = None
+    max_cost: Annotated[str | None, Option(metavar="USD", help="The most that the run may spend.")] = None
+    timeout: Annotated[str | None, Option(metavar="SECONDS", help="The longest that the run may take.")] = None
+    format: Annotated[str, Option(metavar="FORMAT", help="text, markdown or json; for a review also sarif.")] = "text"
+    output_dir: Annotated[Path | None, Option(metavar="DIR", help="Where runs are kept. [default: .jurybot]")] = None
+
+    def __post_init__(self) -> None:
+        if self.format not in FORMATS:
+            raise InputError(f"`--format` must be text, markdown, json or sarif, not `{self.format}`.")
+        if self.post and not self.pr:
+            raise InputError("`--post` needs `--pr`.")
+        if self.pr and (self.base or self.head):
+            raise InputError("Give either `--pr` or `--base` and `--head`.")
+
+    @property
+    def overrides(self) -> Overrides:
+        given = {"fail_on": self.fail_on, "max_cost": self.max_cost, "timeout": self.timeout}
+        return parse_overrides(given, lambda name: f"--{name.replace('_', '-')}", config=self.config)
+
+
+SETTINGS = ("repo", "config")
+RANGE = ("base", "head")
+PULL = ("pr", "post")
+RUN = (*SETTINGS, "max_cost", "timeout", "format", "output_dir")
+
+
+def with_options(*names: str) -> Callable[[Callable[..., int]], Callable[..., int]]:
+    """Gives a command those shared flags. It receives them as its first argument, an `Options`."""
+
+    def decorate(command: Callable[..., int]) -> Callable[..., int]:
+        @functools.wraps(command)
+        def flattened(**given: Any) -> int:
+            shared = {name: given.pop(name) for name in names}
+            return command(Options(**shared | {"format": shared.get("format", "text").lower()}), **given)
+
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        own = [each.replace(kind=keyword) for each in list(inspect.signature(command).parameters.values())[1:]]
+        added = [
+            inspect.Parameter(field.name, keyword, default=field.default, annotation=field.type)
+            for field in fields(Options)
+            if field.name in names
+        ]
+        flattened.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+        flattened.__annotations__ = {each.name: each.annotation for each in (*own, *added)}
+        return flattened
+
+    return decorate

@@ -1,0 +1,45 @@
+"""`jurybot review`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from jurybot.cli import terminal
+from jurybot.cli.options import PULL, RANGE, RUN, Options, with_options
+from jurybot.cli.session import perform, prepare
+from jurybot.engine.run import Inputs
+from jurybot.engine.workflow import Workflow
+from jurybot.errors import InputError
+from jurybot.workflows.review.inputs import with_lint
+from jurybot.workflows.setup import Setup
+
+
+def _planning(setup: Setup) -> Workflow:
+    """The review, up to its plan."""
+    workflow = setup.workflow("review")
+    tools = [step.tool for step in workflow.steps]
+    if "plan_review" not in tools:
+        raise InputError("`--plan` needs a `plan_review` step in the review workflow.")
+    return workflow.up_to(workflow.steps[tools.index("plan_review")].id)
+
+
+@with_options(*RUN, *RANGE, *PULL, "fail_on")
+def review(
+    options: Options,
+    plan: Annotated[bool, Option("--plan", help="Show who would run and at what cost; call no model.")] = False,
+    sarif_in: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Your linters' results, so that they are not repeated.")
+    ] = None,
+) -> int:
+    """Review a change for defects.
+
+    With no refs: the branch and its uncommitted work against the default branch, or else the last commit.
+    """
+    if plan and (options.post or options.format == "sarif"):
+        raise InputError(f"`--plan` cannot be used with `{'--post' if options.post else '--format sarif'}`.")
+    with prepare(_planning if plan else "review", options, Inputs(options={"plan_only": plan})) as launch:
+        finished = perform(replace(launch, inputs=with_lint(launch.inputs, sarif_in or [], launch.source.change)))
+    terminal.show(finished.result, launch.setup.templates, options.format)
+    return finished.exit_code

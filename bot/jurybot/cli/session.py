@@ -1,0 +1,70 @@
+"""What every command that runs a workflow does."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from jurybot.cli import terminal
+from jurybot.cli.options import Options
+from jurybot.cli.progress import progress
+from jurybot.engine.run import Inputs
+from jurybot.errors import InputError
+from jurybot.repo.git import Git
+from jurybot.repo.snapshot import Snapshot
+from jurybot.repo.source import trusted_tree
+from jurybot.workflows.launch import Finished, Launch, execute
+from jurybot.workflows.local import Pick, Selection, local_launch
+from jurybot.workflows.setup import Setup, load_setup
+
+
+def read_setup(options: Options) -> Setup:
+    """The settings that a run would have, for commands that start none. It works outside a repository too."""
+    with Git.open(options.repo, or_empty=True) as git:
+        return load_setup(Snapshot(git, trusted_tree(git, options.base)), options.overrides, os.environ)
+
+
+def repository_paths(options: Options, paths: Sequence[Path]) -> tuple[str, ...]:
+    """Paths as they were typed, from the working directory or else from `--repo`, as git names them."""
+    if not paths:
+        return ()
+    with Git.open(options.repo) as git:
+        root = git.work_tree or git.git_dir
+    start = Path.cwd() if Path.cwd().is_relative_to(root) else options.repo.resolve()
+    named = []
+    for path in paths:
+        whole = Path(os.path.normpath(start / path))
+        if not whole.is_relative_to(root):
+            whole = whole.resolve()
+        if not whole.is_relative_to(root):
+            raise InputError(f"{path} is outside the repository.")
+        named.append(whole.relative_to(root).as_posix())
+    return tuple(named)
+
+
+@contextlib.contextmanager
+def prepare(pick: Pick, options: Options, inputs: Inputs, *, repo_optional: bool = False) -> Iterator[Launch]:
+    """A run that is ready to start, on what the flags select."""
+    selection = Selection(options.repo, options.base, options.head, options.output_dir, repo_optional)
+    with local_launch(pick, selection, options.overrides, os.environ) as launch:
+        if options.format == "sarif" and launch.workflow.name != "review":
+            raise InputError("`--format sarif` is for `review` only.")
+        yield replace(launch, inputs=inputs)
+
+
+def perform(launch: Launch) -> Finished:
+    """Runs it, with live progress."""
+    with progress() as listener:
+        finished = execute(replace(launch, listeners=[listener]))
+    if finished.bad_policy:
+        terminal.say(f"jurybot: {launch.setup.problem}")
+    return finished
+
+
+def run_workflow(pick: Pick, options: Options, inputs: Inputs, *, repo_optional: bool = False) -> int:
+    """Prepares, performs and prints."""
+    with prepare(pick, options, inputs, repo_optional=repo_optional) as launch:
+        finished = perform(launch)
+    terminal.show(finished.result, launch.setup.templates, options.format)
+    return finished.exit_code

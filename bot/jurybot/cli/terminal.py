@@ -1,0 +1,55 @@
+"""Writes to the terminal: the result on stdout, everything else on stderr."""
+
+import os
+import shutil
+import sys
+
+from jurybot import escaping
+from jurybot.findings.result import Result
+from jurybot.render.formats import as_json, as_markdown, as_text, markdown_as_text
+from jurybot.render.sarif import as_sarif
+from jurybot.templating import Templates
+
+MAX_WIDTH = 110
+
+
+def _in_actions() -> bool:
+    """A command can be a step of a job too, and then the runner reads all that it prints."""
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+def has_colour() -> bool:
+    wanted = bool(os.environ.get("FORCE_COLOR")) or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
+    return wanted and not os.environ.get("NO_COLOR") and not _in_actions()
+
+
+def width() -> int:
+    return max(40, min(MAX_WIDTH, shutil.get_terminal_size((MAX_WIDTH, 0)).columns))
+
+
+def say(text: str) -> None:
+    """One message on stderr. It may hold text from anyone."""
+    print(escaping.runner_log(text) if _in_actions() else escaping.terminal(text), file=sys.stderr, flush=True)
+
+
+def put(text: str) -> None:
+    """The result, already escaped for a terminal."""
+    print(escaping.runner_log(text) if _in_actions() else text, flush=True)
+
+
+def put_json(text: str) -> None:
+    """JSON can spell any character as an escape, so it stays exact and is inert too."""
+    print(escaping.json_text(text), flush=True)
+
+
+def put_markdown(markdown: str, format: str) -> None:
+    put(markdown if format == "markdown" else markdown_as_text(markdown, colour=has_colour(), width=width()))
+
+
+def show(result: Result, templates: Templates, format: str) -> None:
+    if format in ("json", "sarif"):
+        put_json(as_json(result) if format == "json" else as_sarif(result))
+    elif format == "markdown":
+        put(as_markdown(result, templates))
+    else:
+        put(as_text(result, templates, colour=has_colour(), width=width()))
