@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from jurybot.cli import agents, context, questions, review
+from jurybot.cli import agents, context, fix, questions, review
 from jurybot.cli.terminal import say
 from jurybot.errors import InputError, JurybotError
 from jurybot.workflows.setup import own_keys
@@ -20,6 +20,7 @@ app.command()(context.context)
 app.command()(questions.ask)
 app.command()(questions.ccg)
 app.command()(questions.do)
+app.command()(fix.fix)
 app.command()(agents.agents)
 
 

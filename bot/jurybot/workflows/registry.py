@@ -4,10 +4,12 @@ from jurybot.crew import reading
 from jurybot.crew.tools import Tool
 from jurybot.engine import handoff
 from jurybot.workflows import ask, ccg, orchestrate
+from jurybot.workflows.fix import editing, execute, goal, planning, result
 from jurybot.workflows.review import checks, explore, find, judge, plan, pool, report, rule
 
 _MODULES = [reading, handoff, ask, ccg, orchestrate]
 _MODULES += [checks, plan, explore, find, pool, judge, rule, report]
+_MODULES += [goal, planning, editing, execute, result]
 
 TOOLS: dict[str, Tool] = {
     tool.name: tool for module in _MODULES for tool in vars(module).values() if isinstance(tool, Tool)
