@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
 
+from jurybot.context.concordance import Concordance
 from jurybot.context.evidence import add_evidence
 from jurybot.context.focus import Focus, focus_on
 from jurybot.context.index import Index
@@ -20,13 +21,14 @@ from jurybot.repo.source import Source
 __all__ = ["ContextBuilder", "Place", "Shard", "Span"]
 
 # Sizes are bytes.
-LEAST_EVIDENCE = 4_000
+LEAST_EVIDENCE = 3_500
 MOST_EVIDENCE = 60_000
-SHARE_OF_WHOLE_FILES = 0.5
+SHARE_OF_WHOLE_FILES = 0.55
 EVIDENCE_PER_PLACE = 7_500
+_EVIDENCE_FOR_ONE_LINE = 22_000
 _NOT_WORTH_A_SEARCH = 600
 _LONGEST_OUTLINE = 3_000
-_TEST_WEIGHT = 0.25
+_TEST_WEIGHT = 0.15
 _PLACE_MARGIN = 15
 _LONGEST_PLACE = 60
 
@@ -40,9 +42,9 @@ class Place(Record):
 
 
 def evidence_allowance(diff: int, whole_files: int) -> int:
-    """Hunks and evidence together get half of what the whole files would take, within bounds that follow the diff."""
-    ceiling = min(4 * LEAST_EVIDENCE + 2 * diff, MOST_EVIDENCE)
-    return min(max(int(SHARE_OF_WHOLE_FILES * whole_files) - diff, LEAST_EVIDENCE), ceiling)
+    """Hunks and evidence together get about half of what the whole files would take, within bounds that follow the diff."""
+    wanted = max(int(SHARE_OF_WHOLE_FILES * whole_files) - diff, LEAST_EVIDENCE, diff // 5)
+    return min(wanted, _EVIDENCE_FOR_ONE_LINE + 2 * diff, MOST_EVIDENCE)
 
 
 class ContextBuilder:
@@ -51,6 +53,7 @@ class ContextBuilder:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._head, self._base = Index(source.head), Index(source.base)
+        self._words = Concordance(source.head, (file.path for file in source.change.files))
         self._outline = cache(self._outline_within)
 
     def outline(self, max_tokens: int) -> str:
@@ -76,7 +79,7 @@ class ContextBuilder:
                     raise ValueError(f"{max_tokens} tokens cannot hold one line of {piece.file.path}")
             page.room = min(page.room, allowance * sum(piece.size for piece in pieces) // diff)
             if page.room >= _NOT_WORTH_A_SEARCH:
-                add_evidence(page, _weighed(focus_on(pieces)), self._head, self._base)
+                add_evidence(page, _weighed(focus_on(pieces)), self._head, self._base, self._words)
             shards.append(page.shard())
         return shards
 
@@ -101,7 +104,7 @@ class ContextBuilder:
                 page.room += kept
         page.room = min(page.room, EVIDENCE_PER_PLACE * len(located))
         if page.room >= _NOT_WORTH_A_SEARCH:
-            add_evidence(page, [focus for _, focus in located], self._head, self._base)
+            add_evidence(page, [focus for _, focus in located], self._head, self._base, self._words)
         return page.shard()
 
     def excerpt(self, spans: Sequence[Span], max_tokens: int) -> Shard:

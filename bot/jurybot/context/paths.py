@@ -1,6 +1,8 @@
 """What a file's name says about it."""
 
 import re
+from collections.abc import Mapping
+from functools import lru_cache
 from posixpath import basename, splitext
 
 from jurybot.context.languages import language_of
@@ -27,6 +29,20 @@ _ACTED_ON = re.compile(
     r"|(requirements|constraints)[^/]*\.txt$|(^|/)(cmakelists|robots|runtime|conanfile|llms|meson_options)\.txt$",
     re.IGNORECASE,
 )
+_EXCLUDED = {
+    "lock file": re.compile(
+        r"\.lock(b|file)?$|(^|/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.(work\.)?sum"
+        r"|packages\.lock\.json|Package\.resolved|\.terraform\.lock\.hcl|pylock(\.\w+)?\.toml)$"
+    ),
+    "vendored": re.compile(r"(^|/)(_?vendor|node_modules|bower_components|third[_-]party|\.yarn/(releases|cache))/"),
+    "minified": re.compile(r"[.-]min\.([cm]?js|css)$"),
+    "generated": re.compile(r"\.pb(\.gw)?\.(go|cc|h)$|_pb2(_grpc)?\.pyi?$|\.([cm]?js|css)\.map$"),
+}
+
+
+def exclusion_by_name(path: str, marks: Mapping[str, bool] | None = None) -> str | None:
+    """Why nobody reviews such a file. `marks` from `.gitattributes` overrule the name, either way."""
+    return next((reason for reason, name in _EXCLUDED.items() if (marks or {}).get(reason, name.search(path))), None)
 
 
 def is_source(path: str) -> bool:
@@ -42,6 +58,7 @@ def is_fixture(path: str) -> bool:
     return bool(_FIXTURE.search(path))
 
 
+@lru_cache(maxsize=2**14)
 def is_test(path: str) -> bool:
     stem = splitext(basename(path))[0]
     named = is_source(path) and (stem in ("conftest", "test", "tests") or _TEST_AFFIX.search(stem))
@@ -53,6 +70,7 @@ def is_prose(path: str) -> bool:
     return bool(_PROSE.search(path)) and not _ACTED_ON.search(path) and not is_fixture(path)
 
 
+@lru_cache(maxsize=2**14)
 def subject_of(path: str) -> str:
     """What a file is about: `cart` for `cart.py`, `cart.h`, `test_cart.py` and `CartTest.java`."""
     folder, _, name = path.rpartition("/")

@@ -5,21 +5,12 @@ from posixpath import basename, dirname
 
 from pathspec import GitIgnoreSpec
 
-from jurybot.context.paths import is_settings, is_source
+from jurybot.context.paths import exclusion_by_name, is_settings, is_source
 from jurybot.findings.finding import Record
 from jurybot.repo.change import FileChange
 from jurybot.repo.snapshot import MAX_FILE_BYTES, Snapshot
 from jurybot.repo.source import Source
 
-_BY_NAME = {
-    "lock file": re.compile(
-        r"\.lock(b|file)?$|(^|/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.(work\.)?sum"
-        r"|packages\.lock\.json|Package\.resolved|\.terraform\.lock\.hcl|pylock(\.\w+)?\.toml)$"
-    ),
-    "vendored": re.compile(r"(^|/)(_?vendor|node_modules|bower_components|third[_-]party|\.yarn/(releases|cache))/"),
-    "minified": re.compile(r"[.-]min\.([cm]?js|css)$"),
-    "generated": re.compile(r"\.pb(\.gw)?\.(go|cc|h)$|_pb2(_grpc)?\.pyi?$|\.([cm]?js|css)\.map$"),
-}
 _ATTRIBUTE = re.compile(r"([-!]?)linguist-(generated|vendored)(?:=(\w+))?")
 _GENERATED_HEADER = re.compile(
     rb"^[ \t]*(?:#|//|/?\*|<!--|--|;)[^\n]{0,200}?"
@@ -70,18 +61,14 @@ def _reason(source: Source, file: FileChange, attributes: "_Attributes") -> str 
     if file.kind == "text" and not file.hunks:
         return {"renamed": "pure rename", "modified": "mode change"}.get(file.status, "empty file")
     # Both names must agree, or a rename could hide an edit.
-    if (reason := _reason_by_name(file.path, attributes)) and _reason_by_name(file.old_path, attributes):
-        return reason
+    reasons = [exclusion_by_name(path, attributes.of(path)) for path in (file.path, file.old_path)]
+    if all(reasons):
+        return reasons[0]
     earlier = source.base if file.old_path in source.base.files else source.trusted
     reason = _reason_by_content(earlier, file.old_path)
     if reason is None or attributes.of(file.path).get("generated") is False:
         return None
     return reason if file.status == "deleted" or _reason_by_content(source.head, file.path) else None
-
-
-def _reason_by_name(path: str, attributes: "_Attributes") -> str | None:
-    marked = attributes.of(path)
-    return next((reason for reason, name in _BY_NAME.items() if marked.get(reason, name.search(path))), None)
 
 
 def _reason_by_content(tree: Snapshot, path: str) -> str | None:

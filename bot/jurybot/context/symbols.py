@@ -112,6 +112,13 @@ class Symbols:
         return list(_definitions(self.path, self.language, self.root))
 
     @cached_property
+    def outer_names(self) -> set[str]:
+        """What an assignment in a function may mean instead of a new variable."""
+        if self.language.family in ("python", "ruby"):
+            return {each.name for each in self.definitions if not each.parent or each.name[0].isupper()}
+        return {each.name for each in self.definitions if not each.local and each.kind == "value"}
+
+    @cached_property
     def closures(self) -> list[tuple[int, int]]:
         return [lines_of(node) for node in nodes_of(self.root, self.language.closures)]
 

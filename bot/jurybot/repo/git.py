@@ -14,6 +14,7 @@ _SETTINGS = {
     "core.fsmonitor": "false",
     "core.hooksPath": os.devnull,
     "core.attributesFile": os.devnull,
+    "core.bigFileThreshold": "512m",
     "core.splitIndex": "false",
     "core.safecrlf": "false",
     "diff.suppressBlankEmpty": "false",
@@ -23,7 +24,17 @@ _SETTINGS = {
     "maintenance.auto": "false",
 }
 # These would point git at another repository, or change the diff.
-_DROPPED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF", "GIT_OBJECT_DIRECTORY")
+_DROPPED = (
+    *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_ATTR_SOURCE"),
+    *("GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF", "GIT_LITERAL_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"),
+)
+_FIXED = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_ATTR_NOSYSTEM": "1",
+    "LC_ALL": "C.UTF-8",
+}
 
 
 class GitError(JurybotError):
@@ -71,13 +82,12 @@ def _start(
     args: Sequence[str], cwd: Path, env: Mapping[str, str], *, stdin: int, stderr: int
 ) -> subprocess.Popen[bytes]:
     inherited = {name: value for name, value in os.environ.items() if name not in _DROPPED}
-    fixed = {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C.UTF-8"}
     options = [part for key, value in _SETTINGS.items() for part in ("-c", f"{key}={value}")]
     try:
         return subprocess.Popen(
             ["git", *options, *args],
             cwd=cwd,
-            env={**inherited, **fixed, **env},
+            env={**inherited, **_FIXED, **env},
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=stderr,
@@ -111,7 +121,7 @@ class Git:
             **(env or {}),
         }
         self._reader: subprocess.Popen[bytes] | None = None
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     @classmethod
     def open(cls, directory: Path, *, or_empty: bool = False) -> Self:
@@ -122,12 +132,33 @@ class Git:
         for folder in (directory, *directory.parents):
             # Naming the git directory, instead of letting git find it, is what skips its ownership check.
             if (folder / ".git").exists():
-                return cls(folder / ".git", folder)
+                return cls(folder / ".git", folder)._guarded()
             if (folder / "HEAD").is_file() and (folder / "objects").is_dir():
-                return cls(folder)
+                return cls(folder)._guarded()
         if or_empty:
             return cls()
         raise InputError(f"{directory} is not in a git repository.")
+
+    def _guarded(self) -> Self:
+        """Keeps what git's ownership check is for: another user's configuration may not start a program."""
+        if self.git_dir.stat().st_uid != os.geteuid():
+            listed = self.text("config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=(0, 1))
+            names = list(filter(None, listed.split("\0")))
+            self.env |= {"GIT_ALLOW_PROTOCOL": "", "GIT_CONFIG_COUNT": str(len(names))}
+            for index, name in enumerate(names):
+                self.env |= {f"GIT_CONFIG_KEY_{index}": name, f"GIT_CONFIG_VALUE_{index}": ""}
+        return self
+
+    def write_to_scratch(self) -> None:
+        """From now on new objects go to the scratch folder, and the repository's own are only read."""
+        store = self.scratch / "objects"
+        if not store.exists():
+            objects = self.run("rev-parse", "--path-format=absolute", "--git-path", "objects")
+            (store / "info").mkdir(parents=True)
+            (store / "info" / "alternates").write_bytes(objects)
+            self.env["GIT_OBJECT_DIRECTORY"] = str(store)
+            # A reader that is already running would never see them.
+            self._stop_reader()
 
     def run(
         self,
@@ -146,7 +177,9 @@ class Git:
         """The commit that `ref` names, if there is one."""
         if "\0" in ref:
             return None
-        found = self.text("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}", ok=(0, 1))
+        # Git dies over `@{upstream}` or `@{9}` if there is none, where other unknown names exit 1.
+        unknown = (0, 1, 128) if "@{" in ref else (0, 1)
+        found = self.text("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}", ok=unknown)
         return found if found.isalnum() else None
 
     def blob(self, object_id: str) -> bytes:
@@ -158,16 +191,21 @@ class Git:
             self._reader.stdin.write(object_id.encode() + b"\n")
             self._reader.stdin.flush()
             header = self._reader.stdout.readline().split()
-            if len(header) != 3:
+            content: bytes = self._reader.stdout.read(int(header[2]) + 1) if len(header) == 3 else b""
+            if not content or len(content) <= int(header[2]):
+                # A damaged object can end the reader, so the next read starts another.
+                self._stop_reader()
                 raise GitError(f"git cannot read the object {object_id}.")
-            content: bytes = self._reader.stdout.read(int(header[2]) + 1)
             return content[:-1]
 
-    def close(self) -> None:
+    def _stop_reader(self) -> None:
         with self._lock:
             if self._reader:
                 self._reader.communicate()
                 self._reader = None
+
+    def close(self) -> None:
+        self._stop_reader()
         self._scratch.cleanup()
 
     def __enter__(self) -> Self:

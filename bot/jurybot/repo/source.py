@@ -1,5 +1,6 @@
 """Chooses what to work on: a range of commits, a branch with its uncommitted work, or a whole tree."""
 
+import os
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +13,11 @@ from jurybot.repo.diff import read_diff
 from jurybot.repo.git import Git, GitError, run_git
 from jurybot.repo.snapshot import Snapshot
 
-_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk", "develop")
+# In full, since a tag of the same name would come before a branch.
+_DEFAULT_BRANCHES = (
+    *(f"refs/remotes/origin/{name}" for name in ("HEAD", "main", "master")),
+    *(f"refs/heads/{name}" for name in ("main", "master", "trunk", "develop")),
+)
 _MAX_MESSAGES = 30
 
 
@@ -39,25 +44,36 @@ def between(git: Git, base: str, head: str, trusted: str, title: str = "", descr
 
 
 def trusted_tree(git: Git, base: str | None = None) -> str:
-    """The tip of `base`, or of the default branch."""
+    """The tip of `base`, or of the default branch. With neither, a detached commit may be a pull request's own."""
     if base:
         return _require(git, base.split("..")[0] or "HEAD")
-    return _default_branch(git) or git.commit("HEAD") or _empty_tree(git)
+    if default := _default_branch(git):
+        return default
+    on_branch = git.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
+    return (not on_branch and git.commit("HEAD^")) or git.commit("HEAD") or _empty_tree(git)
 
 
 def select_change(git: Git, base: str | None = None, head: str | None = None) -> Source:
     """With no `head`, the branch and its uncommitted work. With no `base`, against the default branch, or the last
     commit if that leaves nothing."""
-    if base and not head and ".." in base:
+    if base and ".." in base:
+        if head:
+            raise InputError(f"`{base}` is a range, so it takes no `--head`.")
         base, head = (ref or "HEAD" for ref in base.replace("...", "..").split("..", 1))
     tip = _require(git, head) if head else git.commit("HEAD")
     trusted = trusted_tree(git, base)
     start = _merge_base(git, trusted, tip) if tip else _empty_tree(git)
     tip = tip or start
     work = None if head else _uncommitted_tree(git, tip)
-    if not base and not work and start == tip:
-        start = _parent(git, tip)
     source = between(git, start, work or tip, trusted, *_messages(git, start, tip))
+    # A new, empty file is no work: the shell makes one for `jurybot review > report.txt`.
+    if (
+        not base
+        and start == tip
+        and all(f.status == "added" and f.kind == "text" and not f.hunks for f in source.change.files)
+    ):
+        start, work = _parent(git, tip), None
+        source = between(git, start, tip, trusted, *_messages(git, start, tip))
     return replace(source, change=replace(source.change, head=tip, uncommitted=work is not None))
 
 
@@ -77,7 +93,9 @@ def _require(git: Git, ref: str) -> str:
 
 
 def _default_branch(git: Git) -> str | None:
-    return next(filter(None, map(git.commit, _DEFAULT_BRANCHES)), None)
+    listed = git.text("for-each-ref", "--format=%(refname) %(objectname)", *_DEFAULT_BRANCHES)
+    tips = dict(line.split(" ") for line in listed.split("\n") if line)
+    return next((tips[name] for name in _DEFAULT_BRANCHES if name in tips), None)
 
 
 def _empty_tree(git: Git) -> str:
@@ -119,17 +137,15 @@ def _uncommitted_tree(git: Git, tip: str) -> str | None:
     """Stores the work tree, untracked files included, as objects in a scratch folder. The repository is untouched."""
     if git.work_tree is None:
         return None
-    objects = git.text("rev-parse", "--path-format=absolute", "--git-path", "objects")
-    index = Path(git.text("rev-parse", "--absolute-git-dir"), "index")
-    store = git.scratch / "objects"
-    if not store.exists():
-        (store / "info").mkdir(parents=True)
-        (store / "info" / "alternates").write_text(objects + "\n")
-    git.env["GIT_OBJECT_DIRECTORY"] = str(store)
+    index = Path(os.fsdecode(git.run("rev-parse", "--absolute-git-dir")).removesuffix("\n"), "index")
+    git.write_to_scratch()
     env = git.env | {"GIT_WORK_TREE": str(git.work_tree), "GIT_INDEX_FILE": str(git.scratch / "index")}
     if index.exists():
         # The copy keeps its time, which git compares with the files' to notice edits made within one second.
         shutil.copy2(index, env["GIT_INDEX_FILE"])
-    run_git(["add", "--all"], cwd=git.work_tree, env=env)
+    # An untracked repository inside this one is not its work, and git refuses to add one that has no commit.
+    untracked = run_git(["ls-files", "-z", "--others", "--exclude-standard"], cwd=git.work_tree, env=env).split(b"\0")
+    paths = b"\0".join([b".", *(b":(exclude,literal)" + name for name in untracked if name.endswith(b"/"))])
+    run_git(["add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul"], cwd=git.work_tree, env=env, stdin=paths)
     tree = run_git(["write-tree"], cwd=git.work_tree, env=env).decode().strip()
     return None if tree == git.text("rev-parse", f"{tip}^{{tree}}") else tree

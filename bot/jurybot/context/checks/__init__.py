@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from jurybot.config import Policy
+from jurybot.context.checks.dangling import dangling_symbols
 from jurybot.context.checks.files import broken_policy, conflict_markers, new_syntax_errors
 from jurybot.context.checks.keys import added_secrets
 from jurybot.context.scope import Scope, is_hidden
@@ -31,8 +32,11 @@ def run_checks(
     explained = {finding.path for finding in conflicts}
     policies = [finding for finding in broken_policy(source, policy_problem) if finding.path not in explained]
     explained |= {finding.path for finding in policies}
-    syntax = list(new_syntax_errors(source, [file for file in visible if file.path in reviewable - explained]))
-    findings = [*added_secrets(visible, policy), *conflicts, *policies, *syntax]
+    reviewable -= explained
+    syntax = list(new_syntax_errors(source, [file for file in visible if file.path in reviewable]))
+    reviewable -= {finding.path for finding in syntax}
+    dangling = dangling_symbols(source, [file for file in visible if file.path in reviewable])
+    findings = [*added_secrets(visible, policy), *conflicts, *policies, *syntax, *dangling]
     return [_redacted(finding) for finding in findings]
 
 
