@@ -1,1 +1,1 @@
-"""A code base as it is written: its modules, their signatures and imports, and diagrams of them. No I/O."""
+"""A code base as it is written: its modules, their signatures and imports, and diagrams of them."""
