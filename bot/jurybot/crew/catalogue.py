@@ -7,15 +7,15 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator
 
-from jurybot.config import NAME, Effort, Patterns, Words
+from jurybot.config import NAME, Effort, Names, Patterns, Words
 from jurybot.crew.reading import READING_TOOLS
 from jurybot.crew.tools import Tool
 from jurybot.errors import InputError
 from jurybot.providers.models import ModelTable
 from jurybot.resources import AGENTS
-from jurybot.yamlfile import MAX_BYTES, AnyCase, Document, Key, OneOrMany, Settings, Version, suggest
+from jurybot.yamlfile import MAX_BYTES, AnyCase, CommaList, Document, Key, OneOrMany, Settings, Version, suggest
 
 _FRONT_MATTER = re.compile(r"(\s*)---[ \t]*(\n.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 _VARIANTS = {"low": -1, "high": 1}
@@ -40,9 +40,9 @@ class Trigger(Settings):
     """Gitignore patterns of changed files."""
     patterns: Annotated[list[Annotated[str, AfterValidator(_regex)]], OneOrMany] = []
     """Regular expressions, tried on added and removed lines."""
-    keywords: Words = []
+    keywords: Names = []
     """Whole words, in any case, in the title or in changed lines."""
-    signals: Annotated[list[Annotated[Signal, AnyCase]], OneOrMany] = []
+    signals: Annotated[list[Annotated[Signal, AnyCase]], CommaList] = []
     """Facts about the change that code works out."""
 
 
@@ -69,11 +69,11 @@ class Profile(Settings):
     """Its default tier, or a model."""
     effort: Effort | None = None
     """How long its model may think."""
-    tools: Words = Field(default_factory=lambda: [tool.name for tool in READING_TOOLS])
+    tools: Annotated[list[Annotated[str, AnyCase]], CommaList] = [tool.name for tool in READING_TOOLS]
     """The only tools that it can call. The default is the reading tools; an empty value is none."""
-    duties: Annotated[list[Annotated[Duty, AnyCase]], OneOrMany] = ["find"]
+    duties: Annotated[list[Annotated[Duty, AnyCase]], CommaList] = ["find"]
     """The rounds of a review that it takes part in."""
-    joins: Annotated[list[Annotated[Literal["code", "prose"], AnyCase]], OneOrMany] = []
+    joins: Annotated[list[Annotated[Literal["code", "prose"], AnyCase]], CommaList] = []
     """The kinds of change that it always joins. Otherwise it joins on its triggers."""
     covers: bool = False
     """Whether a file that it has read counts as reviewed."""
@@ -119,9 +119,9 @@ def check_tools(document: Document, key: Key, agent: str, names: list[str], tool
 
 def check_model(document: Document, key: Key, model: str | None, models: ModelTable) -> None:
     if model and not models.names_model(model):
-        raise document.error(
-            key, f"`{model}` is no tier, Claude model or `provider/model`{suggest(model, [*models.tiers])}"
-        )
+        others = [each for tier in models.tiers.values() for each in tier if each.endswith(f"/{model}")]
+        hint = suggest(model, others or [*models.tiers])
+        raise document.error(key, f"`{model}` is no tier, Claude model or `provider/model`{hint}")
 
 
 def _split(path: str, content: bytes) -> tuple[str, Document, str]:
@@ -137,6 +137,9 @@ def _split(path: str, content: bytes) -> tuple[str, Document, str]:
     match = _FRONT_MATTER.match(text)
     if not match and text.lstrip().startswith("---"):
         raise InputError(f"{path}:1: the front matter has no closing `---` line.")
+    if not match and (stray := re.search(rf"(?m)^(?:model|{'|'.join(Profile.model_fields)}):", text)):
+        line = text.count("\n", 0, stray.start()) + 1
+        raise InputError(f"{path}:{line}: settings go between two `---` lines, at the very top of the file.")
     front, prompt = ("\n" * match[1].count("\n") + match[2], match[3]) if match else ("", text)
     document = Document(path, front)
     if "model" in document.data and "tier" not in document.data:

@@ -10,14 +10,14 @@ from pydantic import BaseModel
 
 from jurybot.config import AgentOverride, Policy
 from jurybot.crew.catalogue import Agent, Catalogue
-from jurybot.crew.loop import MAX_RESULT_CHARS, Answer, Dispatcher, Job, T, converse
+from jurybot.crew.loop import Answer, Dispatcher, Job, T, converse
 from jurybot.crew.schema import wire_schema
 from jurybot.crew.tools import Tool, Workspace
 from jurybot.providers.conversation import Conversation
 from jurybot.providers.endpoints import UnavailableError
 from jurybot.providers.gateway import Caller, Gateway
 from jurybot.providers.models import ModelRef
-from jurybot.providers.wire import Message, Request, transcript
+from jurybot.providers.wire import Message, Request
 from jurybot.templating import Templates
 
 _delegator: ContextVar[int | None] = ContextVar("delegator", default=None)
@@ -79,21 +79,20 @@ class Crew:
         start = time.monotonic()
         token = _delegator.set(caller.span)
         try:
-            window = self.gateway.endpoints[self.model(agent, job.model).provider].context_window
+            self.model(agent, job.model)
             self._count_expensive(agent)
-            dispatcher = Dispatcher(tools, workspace, journal, caller, min(MAX_RESULT_CHARS, (window or 10**9) // 4))
-            answer = await converse(agent.name, job, first, talk, dispatcher)
+            answer = await converse(agent.name, job, first, talk, Dispatcher(tools, workspace, journal, caller))
         except UnavailableError as error:
             self.failed[agent.name] = error.why
             journal.emit("agent_end", **where, seconds=round(time.monotonic() - start, 3), error=str(error))
-            self._artifact(agent, job, talk, request.system, first, None, error)
+            self._artifact(agent, job, talk, first, None, error)
             raise
         finally:
             _delegator.reset(token)
         assert talk.model
         self.answered[agent.name] = talk.model
         journal.emit("agent_end", **where, seconds=round(time.monotonic() - start, 3), provider=talk.model.provider)
-        artifact = self._artifact(agent, job, talk, request.system, first, answer.value, None)
+        artifact = self._artifact(agent, job, talk, first, answer.value, None)
         return replace(answer, vendor=talk.model.provider, model=talk.model.id, artifact=artifact)
 
     def _count_expensive(self, agent: Agent) -> None:
@@ -108,7 +107,6 @@ class Crew:
         agent: Agent,
         job: Job[T],
         talk: Conversation,
-        system: str,
         first: Message,
         value: object,
         error: UnavailableError | None,
@@ -116,15 +114,14 @@ class Crew:
         if agent.profile.category != "advisor" and not job.keep_artifact:
             return None
         model = talk.model or self.models(agent, job.model)[0]
-        sent = talk.turns[:-1] if talk.turns and not isinstance(talk.turns[-1], Message) else talk.turns
         text = self._templates.render(
             "artifact.md.j2",
             run=self.gateway.journal.id,
             agent=agent.name,
             model=model,
             task=job.label,
-            prompt=f"{system}\n\n{transcript(sent or [first])}",
-            output=talk.last_text,
+            prompt=talk.prompt if talk.turns else first.full_text,
+            output=talk.last_reply.text if talk.last_reply else "",
             value=value.model_dump() if isinstance(value, BaseModel) else value,
             error=error and error.why,
         )

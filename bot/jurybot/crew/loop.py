@@ -25,8 +25,9 @@ MAX_TOOL_TURNS = 8
 MAX_CALLS_PER_TURN = 12
 MAX_REPAIRS = 2
 MAX_RESULT_CHARS = 12_000
+LEAST_RESULT_CHARS = 300
 
-_OUT_OF_TURNS = "Not run: you have used all your tool turns. Give your final answer now, from what you have."
+_OUT_OF_TURNS = "Not run: you have no turns or no room left for tools. Give your final answer now, from what you have."
 _FENCED = re.compile(r"\s*```(?:json)?\s*(.*?)\s*```\s*", re.DOTALL)
 
 T = TypeVar("T")
@@ -64,22 +65,19 @@ class Answer(Generic[T]):
 class Dispatcher:
     """Runs one agent's tool calls. It holds that agent's tools only, so no other can be reached."""
 
-    def __init__(
-        self, tools: Mapping[str, Tool], workspace: Workspace, journal: Journal, caller: Caller, most_chars: int
-    ) -> None:
+    def __init__(self, tools: Mapping[str, Tool], workspace: Workspace, journal: Journal, caller: Caller) -> None:
         self._tools = tools
         self._workspace = workspace
         self._journal = journal
         self._caller = caller
-        self._most_chars = most_chars
         self.read: set[str] = set()
 
-    async def run_all(self, calls: tuple[ToolCall, ...]) -> tuple[ToolResult, ...]:
-        results = await asyncio.gather(*map(self._run, calls[:MAX_CALLS_PER_TURN]))
+    async def run_all(self, calls: tuple[ToolCall, ...], most_chars: int) -> tuple[ToolResult, ...]:
+        results = await asyncio.gather(*(self._run(call, most_chars) for call in calls[:MAX_CALLS_PER_TURN]))
         refusal = f"Not run: at most {MAX_CALLS_PER_TURN} calls in one turn."
         return (*results, *(ToolResult(call, refusal, failed=True) for call in calls[MAX_CALLS_PER_TURN:]))
 
-    async def _run(self, call: ToolCall) -> ToolResult:
+    async def _run(self, call: ToolCall, most_chars: int) -> ToolResult:
         start = time.monotonic()
         arguments: dict[str, Any] = {}
         try:
@@ -87,9 +85,10 @@ class Dispatcher:
                 raise ToolError(f"You have no tool `{call.name}`. Yours are: {', '.join(self._tools) or 'none'}.")
             arguments = self._tools[call.name].parse(call.arguments)
             value = await self._tools[call.name].call(self._workspace, arguments)
-            result = ToolResult(call, self._bounded(value if isinstance(value, str) else to_json(value).decode()))
-            if arguments.get("path") in self._workspace.source.head.files:
-                self.read.add(arguments["path"])
+            text = value if isinstance(value, str) else to_json(value).decode()
+            result = ToolResult(call, self._bounded(text, most_chars))
+            if (path := str(arguments.get("path", "")).removeprefix("./")) in self._workspace.source.head.files:
+                self.read.add(path)
         except JurybotError as error:
             result = ToolResult(call, str(error), failed=True)
         self._journal.emit(
@@ -104,9 +103,9 @@ class Dispatcher:
         )
         return result
 
-    def _bounded(self, text: str) -> str:
+    def _bounded(self, text: str, most_chars: int) -> str:
         text = self._journal.redact(text) or "(empty)"
-        return text if len(text) <= self._most_chars else text[: self._most_chars] + "\n[cut here; ask for less]"
+        return text if len(text) <= most_chars else text[:most_chars] + "\n[cut here; ask for less]"
 
 
 async def converse(agent: str, job: Job[T], first: Message, talk: Conversation, tools: Dispatcher) -> Answer[T]:
@@ -114,17 +113,19 @@ async def converse(agent: str, job: Job[T], first: Message, talk: Conversation, 
     message = first
     drafts: list[T] = []
     tool_turns = repairs = 0
+    told_to_stop = False
     try:
         while True:
             reply = await talk.send(message)
             if reply.calls:
-                tool_turns += 1
-                if tool_turns > MAX_TOOL_TURNS + 1:
-                    raise UnavailableError(agent, f"it still asked for tools after {MAX_TOOL_TURNS} turns")
-                if tool_turns > MAX_TOOL_TURNS:
+                if told_to_stop:
+                    raise UnavailableError(agent, f"it still asked for tools after {tool_turns} turns")
+                most_chars = _result_chars(talk.room, len(reply.calls))
+                if told_to_stop := tool_turns == MAX_TOOL_TURNS or most_chars < LEAST_RESULT_CHARS:
                     message = Message(results=tuple(ToolResult(call, _OUT_OF_TURNS, True) for call in reply.calls))
                 else:
-                    message = Message(results=await tools.run_all(reply.calls))
+                    tool_turns += 1
+                    message = Message(results=await tools.run_all(reply.calls, most_chars))
                 continue
             try:
                 value = _parse(job.reply, reply.text, talk.redact_data)
@@ -143,6 +144,11 @@ async def converse(agent: str, job: Job[T], first: Message, talk: Conversation, 
         if not drafts:
             raise
         return Answer(drafts[0], None, sorted(tools.read))
+
+
+def _result_chars(room: int | None, calls: int) -> int:
+    """One turn's results take at most half of what a small context window has left."""
+    return MAX_RESULT_CHARS if room is None else min(MAX_RESULT_CHARS, room // 2 // calls)
 
 
 def _parse(kind: type[T], text: str, redact: Callable[[Any], Any]) -> T:

@@ -54,7 +54,7 @@ def route(files: Sequence[FileChange], title: str, agents: Iterable[Agent]) -> l
         ]
     signals = _signals(files)
     hits = {agent.name: _hits(agent.profile.triggers, files, title, signals) for agent in agents}
-    risk = next((hits[a.name][0] for a in agents if "code" in a.profile.joins and hits[a.name][1]), "")
+    risk = ", ".join(hits[a.name][0] for a in agents if "code" in a.profile.joins and hits[a.name][1])
     small = len(files) <= SMALL_FILES and sum(file.added + file.removed for file in files) <= SMALL_LINES
     shift = -1 if small and not risk else 0
     core_why = (
@@ -103,7 +103,7 @@ def _hits(
         matched = {
             file.path
             for file in files
-            if spec.match_file(file.path)
+            if any(map(spec.match_file, {file.path, file.old_path}))
             or any(file.path in signals[signal] for signal in trigger.signals)
             or any(pattern.search(line.text, 0, _MAX_LINE) for pattern in patterns for line in file.changed_lines())
         }

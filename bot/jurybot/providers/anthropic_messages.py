@@ -8,7 +8,8 @@ import anthropic
 import httpx2
 
 from jurybot.providers.endpoints import Endpoint
-from jurybot.providers.faults import TIMEOUT, connection_fault, malformed_fault, status_fault
+from jurybot.providers.faults import client_faults, connection_fault, malformed_fault, status_fault
+from jurybot.providers.network import TIMEOUT, foreign_headers, key_of
 from jurybot.providers.wire import MALFORMED, Message, Reply, Request, Stop, Tokens, ToolCall
 
 _CACHE = {"type": "ephemeral"}
@@ -24,10 +25,16 @@ _STOPS: dict[str | None, Stop] = {
 
 
 class AnthropicMessages:
+    @client_faults()
     def __init__(self, endpoint: Endpoint) -> None:
-        # With no explicit key the SDK would look for the user's own credentials on disk.
         self._client = anthropic.AsyncAnthropic(
-            api_key=endpoint.key or "none", base_url=endpoint.base_url, max_retries=0, timeout=TIMEOUT
+            api_key=key_of(endpoint),
+            base_url=endpoint.base_url,
+            max_retries=0,
+            timeout=TIMEOUT,
+            default_headers=foreign_headers(endpoint, "ANTHROPIC_CUSTOM_HEADERS", anthropic.omit),
+            http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
+            open_telemetry=False,
         )
 
     async def send(self, request: Request, began: Callable[[], None]) -> Reply:

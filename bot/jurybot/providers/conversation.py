@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from jurybot.providers.endpoints import UnavailableError
+from jurybot.providers.endpoints import Endpoint, UnavailableError
 from jurybot.providers.gateway import Caller, Gateway
 from jurybot.providers.models import ModelRef
 from jurybot.providers.wire import Message, ProviderError, Reply, Request, ToolResult, transcript
@@ -17,8 +17,10 @@ BACKOFF_SECONDS = 0.5
 MAX_PAUSES = 3
 FRAMING_TOKENS = 1_000
 """What a vendor adds to a prompt: its instructions for tools and for the output format."""
+CHARS_PER_TOKEN = 3
 NO_TOOLS = "\n\nYou have no tools in this conversation. Work from what you are shown, and claim nothing beyond it."
 
+_OUT_OF_TIME = "the time limit was reached"
 _STOPS = {
     "cut_off": "its reply was cut off",
     "too_long": "the prompt is too long for the model",
@@ -41,8 +43,24 @@ class Conversation:
         self.redact_data = gateway.journal.redact.data
         self.model: ModelRef | None = None
         self.turns: list[Message | Reply] = []
-        self.last_text = ""
-        """What the model last wrote, even if it could not be used."""
+        self.last_reply: Reply | None = None
+        """What the model last sent, even if it could not be used."""
+
+    @property
+    def prompt(self) -> str:
+        """All that the model was last sent, as plain text."""
+        turns = self.turns[:-1] if self.turns and isinstance(self.turns[-1], Reply) else self.turns
+        return f"{(self._fitted(self.model) if self.model else self._request).system}\n\n{transcript(turns)}"
+
+    @property
+    def room(self) -> int | None:
+        """How many more characters fit in the model's context window beside a reply, if a window is set."""
+        window = self.model and self._gateway.endpoints[self.model.provider].context_window
+        if not self.model or not window:
+            return None
+        request, last = self._fitted(self.model), self.turns[-1]
+        counted = last.tokens.total if isinstance(last, Reply) and last.tokens else 0
+        return (window - request.max_output - (counted or len(self.prompt) // CHARS_PER_TOKEN)) * CHARS_PER_TOKEN
 
     async def send(self, message: Message) -> Reply:
         """Returns a finished reply or a request for tools. Anything else is an `UnavailableError`."""
@@ -53,19 +71,24 @@ class Conversation:
             model = self._gateway.first_usable(self._models, self._caller.agent)
             if self.model not in (None, model) and len(self.turns) > 1:
                 # Signed reasoning is valid for one model only, so the next one gets the history as plain text.
-                self.turns = [Message(transcript(self.turns))]
+                self.turns = [Message(redact(transcript(self.turns)))]
             self.model = model
             try:
                 return await self._finish_turn(model)
             except _NextModel:
                 continue
+            except UnavailableError:
+                # Another call may have found this model down, while the next of its tier is not.
+                if not self._models or not self._gateway.problem(model, self._caller.agent):
+                    raise
 
     async def _finish_turn(self, model: ModelRef) -> Reply:
         request = self._fitted(model)
         retried = False
         for _ in range(MAX_PAUSES + 2):
-            reply = await self._with_retries(model, replace(request, turns=tuple(self.turns)))
-            self.last_text = reply.text
+            async with self._gateway.contact(model.provider, self._caller.deadline):
+                reply = await self._with_retries(model, replace(request, turns=tuple(self.turns)))
+            self.last_reply = reply
             stop = (
                 "broken" if reply.stop in ("done", "tools") and not (reply.text.strip() or reply.calls) else reply.stop
             )
@@ -105,15 +128,19 @@ class Conversation:
     async def _with_retries(self, model: ModelRef, request: Request) -> Reply:
         gateway, caller = self._gateway, self._caller
         since = time.monotonic()
+        endpoint = gateway.endpoints[model.provider]
+        latest = min(caller.deadline, since + endpoint.timeout)
+        # A program has made its own retries by the time that it fails.
+        attempts = 1 if endpoint.api == "program" else ATTEMPTS
         broke_off = 0
-        for attempt in range(1, ATTEMPTS + 1):
+        for attempt in range(1, attempts + 1):
             try:
                 reply = await self._timed(model, request)
             except ProviderError as error:
                 broke_off += error.billed
                 wait = error.retry_after or BACKOFF_SECONDS * 2 ** (attempt - 1) * random.uniform(0.75, 1.25)
-                hopeless = attempt == ATTEMPTS or broke_off > 1 or time.monotonic() + wait >= caller.deadline
-                if hopeless or error.fault not in ("passing", "unreachable"):
+                hopeless = attempt == attempts or broke_off > 1 or time.monotonic() + wait >= latest
+                if hopeless or error.fault not in ("passing", "busy", "unreachable"):
                     raise self._give_up(model, error, since) from error
                 await self._sleep(wait)
             else:
@@ -131,7 +158,12 @@ class Conversation:
     async def _timed(self, model: ModelRef, request: Request) -> Reply:
         gateway, caller = self._gateway, self._caller
         gateway.first_usable([model], caller.agent)
-        limit = gateway.endpoints[model.provider].timeout
+        provider = model.provider
+        # The time limit of a provider that has never made a sound is for the whole run, not for each round.
+        lost = 0 if provider in gateway.heard else gateway.silence[provider]
+        limit = gateway.endpoints[provider].timeout - lost
+        if time.monotonic() >= caller.deadline:
+            raise UnavailableError("budget", _OUT_OF_TIME)
         sent: list[float] = []
         try:
             async with gateway.until(caller.deadline), asyncio.timeout(None) as call_timeout:
@@ -143,24 +175,32 @@ class Conversation:
                 return await gateway.attempt(caller, model, request, _prompt_bound(request), on_send)
         except TimeoutError:
             gateway.first_usable([model], caller.agent)
-            if not sent:
-                raise UnavailableError("budget", "the time limit was reached") from None
-            hang = ProviderError("passing", f"timed out after {time.monotonic() - sent[0]:.0f} s")
+            # An agent that was answering until its step's time ran out has not hung, and may serve a later step.
+            if not sent or ((provider, caller.agent) in gateway.answered and not call_timeout.expired()):
+                raise UnavailableError("budget", _OUT_OF_TIME) from None
+            waited = lost + time.monotonic() - sent[0]
+            gateway.silence[provider] = max(gateway.silence[provider], waited)
+            is_dead = call_timeout.expired() and provider not in gateway.heard
+            hang = ProviderError("unreachable" if is_dead else "passing", f"timed out after {waited:.0f} s")
             raise self._give_up(model, hang, sent[0]) from None
 
     def _give_up(self, model: ModelRef, error: ProviderError, since: float) -> Exception:
         """Remembers how far the failure reaches, so that it is noticed once and not once for each shard."""
         gateway, agent, provider = self._gateway, self._caller.agent, model.provider
         why = str(error)
+        has_other = any(other != model and gateway.problem(other, agent) is None for other in self._models)
         if error.fault == "key":
-            why = f"the key in `{gateway.endpoints[provider].key_variable or 'api_key_env'}` was refused, {why}"
+            why = f"{_refusal(gateway.endpoints[provider])}, {why}"
         if error.fault in ("key", "quota", "unreachable"):
             gateway.down.setdefault(provider, UnavailableError(provider, why))
         elif error.fault == "model":
             gateway.down[model] = UnavailableError("", f"{model.id} is not available, {why}")
-            if any(gateway.problem(other, agent) is None for other in self._models):
+            if has_other:
                 gateway.note(f"{model.id} is not available, so the next model of its tier was tried.")
-        elif error.fault == "passing" and gateway.answered.get((provider, agent), 0) < since:
+        elif error.fault == "busy" and has_other:
+            gateway.down[model, agent] = UnavailableError(agent, why)
+            gateway.note(f"{model.id} was too busy, so the next model of its tier was tried.")
+        elif error.fault in ("passing", "busy") and gateway.answered.get((provider, agent), 0) < since:
             gateway.down.setdefault((provider, agent), UnavailableError(agent, why))
             failing = [key for key in gateway.down if isinstance(key, tuple) and key[0] == provider]
             if len(failing) > 1 and provider not in gateway.answered:
@@ -168,6 +208,12 @@ class Conversation:
         else:
             return UnavailableError(agent, why)
         return _NextModel()
+
+
+def _refusal(endpoint: Endpoint) -> str:
+    if endpoint.api == "program":
+        return "its login is missing or was refused"
+    return f"the key in `{endpoint.key_variable}` was refused" if endpoint.key_variable else "it needs an `api_key_env`"
 
 
 def _prompt_bound(request: Request) -> int:

@@ -34,6 +34,7 @@ class Endpoint:
     api: str
     """A wire format, or `program` for the vendor's own program."""
     base_url: str
+    """Empty for a program that is left to its own."""
     key: str = field(repr=False)
     key_variable: str | None
     context_window: int | None
@@ -52,8 +53,8 @@ def _endpoint(name: str, settings: Provider, policy: Policy, env: Mapping[str, s
     api, variable, url_variable, url = _BUILT_IN.get(name, (settings.api, "", "", ""))
     variable = settings.api_key_env or variable
     key = env.get(variable, "").strip()
-    url = settings.base_url or env.get(url_variable, "").strip() or url
     program = settings.transport == "cli"
+    url = settings.base_url or env.get(url_variable, "").strip() or ("" if program else url)
     problem = None
     if policy.disable_external_llm and name != "claude" and settings.external:
         problem = UnavailableError("policy", "`disable_external_llm` forbids external models")
@@ -61,7 +62,7 @@ def _endpoint(name: str, settings: Provider, policy: Policy, env: Mapping[str, s
         problem = UnavailableError(name, f"no key in `{variable}`", unset=True)
     elif not (key.isascii() and key.isprintable()):
         problem = UnavailableError(name, f"`{variable}` holds characters that no key has")
-    elif not url.startswith(("http://", "https://")):
+    elif url and not url.startswith(("http://", "https://")):
         problem = UnavailableError(name, f"`{url_variable}` is not an http or https address")
     return Endpoint(
         name=name,

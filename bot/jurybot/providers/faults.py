@@ -1,27 +1,39 @@
 """Sorts vendors' failures into the few kinds that the gateway acts on."""
 
-from collections.abc import Mapping
+import contextlib
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
 
 import httpx2
 
-from jurybot.providers.wire import ProviderError
+from jurybot.providers.wire import Fault, ProviderError
 
 _QUOTA_CODES = ("quota", "spend_limit", "credit_balance", "billing")
 _MAX_DETAIL = 200
+# A program reports the vendor's error in words alone.
+_PROGRAM_FAULTS: tuple[tuple[Fault, str], ...] = (
+    ("key", r"\b401\b|unauthorized|/login|not logged in|invalid api key|api key not valid"),
+    ("quota", r"quota|usage limit|hit your .*limit|credit balance"),
+    ("model", r"\b40[34]\b|not found|model.*(not exist|not supported)"),
+)
 
-TIMEOUT = httpx2.Timeout(None, connect=10)
-"""The gateway keeps the time, so a client limits only how long it takes to connect."""
+
+def _detail(message: str) -> str:
+    """Cut between words, so that no half of a key slips past the redactor."""
+    return textwrap.shorten(message, _MAX_DETAIL, placeholder=" …", break_on_hyphens=False, break_long_words=False)
 
 
 def status_fault(status: int, code: str, message: str, headers: Mapping[str, str]) -> ProviderError:
     """An HTTP error, or with status 200 an error event in the middle of a stream."""
     code = code.lower()
-    detail = " ".join(message.split())[:_MAX_DETAIL].rstrip(".")
+    detail = _detail(message).rstrip(".")
     cause = f"HTTP {status}: {detail}" if detail else f"HTTP {status}"
+    passing: Fault = "busy" if status in (429, 529) or "overloaded" in f"{code} {detail}".lower() else "passing"
     if status == 402 or any(word in code for word in _QUOTA_CODES):
         return ProviderError("quota", "quota spent", billed=status == 200)
     if status == 200:
-        return ProviderError("passing", f"the reply broke off: {detail or code}", billed=True)
+        return ProviderError(passing, f"the reply broke off: {detail or code}", billed=True)
     if status == 401 or "api_key_invalid" in code:
         return ProviderError("key", cause)
     # An organisation that keeps no data may not use a model that requires retention, and is told so with a 400.
@@ -29,16 +41,35 @@ def status_fault(status: int, code: str, message: str, headers: Mapping[str, str
         return ProviderError("model", cause)
     if (status in (408, 409, 429) or status >= 500) and headers.get("x-should-retry") != "false":
         wait = headers.get("retry-after", "")
-        return ProviderError("passing", cause, retry_after=float(wait) if wait.replace(".", "", 1).isdigit() else None)
+        return ProviderError(passing, cause, retry_after=float(wait) if wait.replace(".", "", 1).isdigit() else None)
     return ProviderError("request", cause)
 
 
 def connection_fault(error: BaseException) -> ProviderError:
     cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__
     if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError | httpx2.UnsupportedProtocol):
-        return ProviderError("unreachable", f"could not connect: {str(cause)[:_MAX_DETAIL] or 'timed out'}")
+        return ProviderError("unreachable", f"could not connect: {_detail(str(cause)) or 'timed out'}")
     return ProviderError("passing", "the connection was cut", billed=True)
 
 
 def malformed_fault(error: Exception) -> ProviderError:
-    return ProviderError("passing", f"the server's reply was malformed: {type(error).__name__}", billed=True)
+    return ProviderError("passing", f"its reply was malformed: {type(error).__name__}", billed=True)
+
+
+def program_fault(program: str, exit_status: int, message: str, http_status: int | None = None) -> ProviderError:
+    """`message` may be a whole log, which ends with the cause."""
+    lines = [line for line in message.split("\n") if line.strip() and not line.lstrip().startswith("at ")]
+    detail = _detail(next((line for line in reversed(lines) if "error" in line.lower()), lines[-1]) if lines else "")
+    known = (fault for fault, words in _PROGRAM_FAULTS if re.search(words, f"{http_status} {detail}", re.IGNORECASE))
+    why = f"`{program}` exited with status {exit_status}" + (f": {detail.rstrip('.')}" if detail else "")
+    return ProviderError(next(known, "passing"), why)
+
+
+@contextlib.contextmanager
+def client_faults() -> Iterator[None]:
+    """An HTTP client reads its address, proxies and certificates as it is made."""
+    try:
+        yield
+    except (httpx2.InvalidURL, ValueError, ImportError, OSError) as error:
+        why = f"its address, the proxy variables or `SSL_CERT_FILE` cannot be used: {_detail(str(error)).rstrip('.')}"
+        raise ProviderError("unreachable", why) from error

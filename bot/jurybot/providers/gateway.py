@@ -20,6 +20,7 @@ from jurybot.providers.wire import Adapter, Message, ProviderError, Reply, Reque
 
 CALLS_AT_ONCE = 8
 """For each provider, so that one that hangs cannot hold up another."""
+CONTACT_WAIT_SECONDS = 3
 CACHE_WAIT_SECONDS = 10
 CACHE_WORTH_CHARS = 4_000
 
@@ -62,9 +63,14 @@ class Gateway:
         self.calls: list[CallUsage] = []
         self.notes: dict[str, None] = {}
         self.down: dict[object, UnavailableError] = {}
-        """What is known to fail: a provider's name, a `ModelRef`, or a (provider, agent) pair."""
+        """What is known to fail: a provider's name, a `ModelRef`, or either of them paired with an agent."""
         self.answered: dict[object, float] = {}
         """When a provider, or a (provider, agent) pair, last answered."""
+        self.silence: dict[str, float] = defaultdict(float)
+        """Seconds spent waiting for a provider that has yet to send anything."""
+        self.heard: set[str] = set()
+        """The providers that have at least begun a reply."""
+        self._contact: dict[str, asyncio.Event] = {}
         self._env = env
         self._adapters: dict[str, Adapter] = {}
         self._importing = threading.Lock()
@@ -77,7 +83,7 @@ class Gateway:
         endpoint = self.endpoints.get(model.provider)
         if endpoint is None:
             return self.closed or UnavailableError(model.provider, "no provider has this name under `providers`")
-        known = (self.down.get(key) for key in (model.provider, model, (model.provider, agent)))
+        known = (self.down.get(key) for key in (model.provider, model, (model.provider, agent), (model, agent)))
         return self.closed or endpoint.problem or next(filter(None, known), None)
 
     def first_usable(self, models: Sequence[ModelRef], agent: str = "") -> ModelRef:
@@ -89,6 +95,14 @@ class Gateway:
             problems.append(problem)
         last = next((problem for problem in reversed(problems) if not problem.unset), problems[0])
         raise UnavailableError(last.what or agent, last.why, unset=last.unset)
+
+    def blame(self, what: str, why: str) -> tuple[str, str]:
+        """An agent's failure was its provider's, if the provider went on to prove down."""
+        for provider in self.endpoints:
+            failed = self.down.get((provider, what))
+            if failed and failed.why == why and provider in self.down:
+                return provider, self.down[provider].why
+        return what, why
 
     def facts(self, model: ModelRef) -> Model:
         # A subscription has no price per token.
@@ -128,21 +142,46 @@ class Gateway:
 
     def _load(self, endpoint: Endpoint) -> None:
         with self._importing:
-            if endpoint.name not in self._adapters and not self.closed:
-                module = importlib.import_module(f"jurybot.providers.{_ADAPTERS[endpoint.api]}")
+            if endpoint.name in self._adapters or endpoint.name in self.down or endpoint.problem or self.closed:
+                return
+            module = importlib.import_module(f"jurybot.providers.{_ADAPTERS[endpoint.api]}")
+            try:
                 self._adapters[endpoint.name] = module.connect(endpoint, self._env)
+            except ProviderError as error:
+                self.down[endpoint.name] = UnavailableError(endpoint.name, str(error))
 
     async def close(self) -> None:
         for adapter in self._adapters.values():
             await adapter.close()
+
+    @contextlib.asynccontextmanager
+    async def contact(self, provider: str, deadline: float) -> AsyncIterator[None]:
+        """A provider's first call gets a head start, so that one that is down is not asked once for each shard."""
+        await self.load([provider])
+        own = asyncio.Event()
+        first = self._contact.setdefault(provider, own)
+        if first is not own:
+            with contextlib.suppress(TimeoutError):
+                async with self.until(min(deadline, time.monotonic() + CONTACT_WAIT_SECONDS)):
+                    await first.wait()
+            first.set()
+        try:
+            yield
+        finally:
+            own.set()
 
     async def attempt(
         self, caller: Caller, model: ModelRef, request: Request, prompt_bound: int, on_send: Callable[[], None]
     ) -> Reply:
         """Sends a request once, within the budget, and records what it cost whatever becomes of it."""
         facts = self.facts(model)
-        await self.load([model.provider])
-        async with self._cache_turn(model, request) as began, self._slots[model.provider]:
+        async with self._cache_turn(model, request) as streaming, self._slots[model.provider]:
+
+            def began() -> None:
+                streaming()
+                self.heard.add(model.provider)
+                self._contact[model.provider].set()
+
             reservation = await self.ledger.reserve(
                 prompt_bound, request.max_output, lambda out: highest_price(facts, prompt_bound, out), caller.hold
             )
@@ -158,6 +197,7 @@ class Gateway:
             on_send()
             try:
                 reply = await self._adapters[model.provider].send(request, began)
+                began()
                 tokens = reply.tokens
                 error = None if reply.stop in ("done", "tools", "paused") else f"{reply.stop}: {reply.detail}"
                 return reply

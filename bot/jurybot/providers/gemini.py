@@ -1,14 +1,17 @@
 """Google's Gemini API."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 
 import httpx2
 from google import genai
 from google.genai import errors, types
+from google.genai.client import DebugConfig
 
 from jurybot.providers.endpoints import Endpoint
-from jurybot.providers.faults import TIMEOUT, connection_fault, malformed_fault, status_fault
+from jurybot.providers.faults import client_faults, connection_fault, malformed_fault, status_fault
+from jurybot.providers.network import TIMEOUT, key_of
 from jurybot.providers.wire import MALFORMED, Message, ProviderError, Reply, Request, Stop, Tokens, ToolCall
 
 _REFUSALS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "LANGUAGE", "MODEL_ARMOR")
@@ -16,11 +19,15 @@ _STOPS: dict[str, Stop] = {"STOP": "done", "MAX_TOKENS": "cut_off", "CONTINUATIO
 
 
 class Gemini:
+    @client_faults()
     def __init__(self, endpoint: Endpoint) -> None:
         # Our own HTTP client: left alone, the SDK picks one from whatever is installed, each with its own errors.
         self._http = httpx2.AsyncClient(timeout=TIMEOUT)
         options = types.HttpOptions(base_url=endpoint.base_url, httpx_async_client=self._http)
-        self._client = genai.Client(api_key=endpoint.key or "none", vertexai=False, http_options=options)
+        # Variables could otherwise move it to Vertex AI, or have it replay answers from files.
+        self._client = genai.Client(
+            api_key=key_of(endpoint), vertexai=False, http_options=options, debug_config=DebugConfig(client_mode=None)
+        )
 
     async def send(self, request: Request, began: Callable[[], None]) -> Reply:
         contents = [_user(turn) if isinstance(turn, Message) else turn.echo for turn in request.turns]
@@ -29,7 +36,6 @@ class Gemini:
             response = await self._client.aio.models.generate_content(
                 model=request.model, contents=contents, config=config
             )
-            began()
             return _reply(response)
         except errors.APIError as error:
             raise _fault(error) from error
@@ -51,7 +57,9 @@ def _fault(error: errors.APIError) -> ProviderError:
     # Every 429 speaks of a quota. Only a daily one, or empty credit, is not worth waiting for.
     spent = error.code == 429 and any(word in details for word in ("PerDay", "credits are depleted", "limit: 0"))
     code = "quota" if spent else "api_key_invalid" if "API_KEY_INVALID" in details else ""
-    return status_fault(error.code, code, str(error.message or ""), getattr(error.response, "headers", None) or {})
+    delay = re.search(r'"retryDelay": "([\d.]+)s"', details)
+    headers = {"retry-after": delay[1]} if delay else getattr(error.response, "headers", None) or {}
+    return status_fault(error.code, code, str(error.message or ""), headers)
 
 
 def _config(request: Request) -> types.GenerateContentConfig:

@@ -1,5 +1,6 @@
 """Tiers, prices, and the rule that gives every call its model."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 
@@ -35,6 +36,11 @@ class ModelRef:
         return self.id if self.provider == "claude" else f"{self.provider}/{self.id}"
 
 
+def is_model_id(text: str) -> bool:
+    """A bare id goes to Claude, so any other vendor's needs its provider."""
+    return bool(re.fullmatch(r"claude-\S+|[A-Za-z][A-Za-z0-9-]*/\S+", text))
+
+
 class ModelTable:
     def __init__(self, policy: Policy) -> None:
         table = _built_in()
@@ -47,7 +53,7 @@ class ModelTable:
 
     def names_model(self, text: str) -> bool:
         """Whether this is a tier or a model, and not a misspelling of one."""
-        return text.lower() in self.tiers or "/" in text or text.startswith("claude-") or text in self._models
+        return text.lower() in self.tiers or is_model_id(text)
 
     def choose(self, agent: str, default: str, shift: int = 0, explicit: str | None = None) -> list[ModelRef]:
         """The models to try, in order: the explicit choice, else the policy's override, else the default tier moved
@@ -83,5 +89,5 @@ def price(model: Model, tokens: Tokens) -> float | None:
 
 def highest_price(model: Model, prompt: int, output: int) -> float:
     """The most that a call can cost, however the cache behaves. A model with no price counts as nothing."""
-    cases = (Tokens(input=prompt, output=output), Tokens(cache_write=prompt, output=output))
+    cases = (Tokens(**{kind: prompt}, output=output) for kind in ("input", "cache_write", "cache_read"))
     return max(price(model, tokens) or 0 for tokens in cases)

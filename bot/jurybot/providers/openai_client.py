@@ -7,15 +7,22 @@ import httpx2
 import openai
 
 from jurybot.providers.endpoints import Endpoint
-from jurybot.providers.faults import TIMEOUT, connection_fault, malformed_fault, status_fault
+from jurybot.providers.faults import client_faults, connection_fault, malformed_fault, status_fault
+from jurybot.providers.network import TIMEOUT, foreign_headers, key_of
 from jurybot.providers.wire import MALFORMED
 
 
 class OpenAIClient:
+    @client_faults()
     def __init__(self, endpoint: Endpoint) -> None:
-        # With no explicit key the SDK would send OPENAI_API_KEY to a server that is not OpenAI's.
+        account = ("OpenAI-Organization", "OpenAI-Project")
         self._client = openai.AsyncOpenAI(
-            api_key=endpoint.key or "none", base_url=endpoint.base_url, max_retries=0, timeout=TIMEOUT
+            api_key=key_of(endpoint),
+            base_url=endpoint.base_url,
+            max_retries=0,
+            timeout=TIMEOUT,
+            default_headers=foreign_headers(endpoint, "OPENAI_CUSTOM_HEADERS", openai.omit, *account),
+            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
         )
 
     async def close(self) -> None:
@@ -27,7 +34,7 @@ def openai_faults() -> Iterator[None]:
     try:
         yield
     except openai.APIStatusError as error:
-        message = error.body.get("message", "") if isinstance(error.body, dict) else ""
+        message = error.body.get("message", "") if isinstance(error.body, dict) else error.body or ""
         code = f"{error.type} {error.code}"
         raise status_fault(error.status_code, code, str(message), error.response.headers) from error
     except (openai.APIConnectionError, httpx2.HTTPError) as error:

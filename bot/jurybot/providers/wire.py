@@ -7,8 +7,8 @@ from typing import Any, Literal, Protocol
 Stop = Literal["done", "tools", "paused", "cut_off", "too_long", "refused", "broken"]
 """`broken` is a reply that must be discarded, such as a stream that ended early."""
 
-Fault = Literal["passing", "unreachable", "key", "quota", "model", "request"]
-"""`passing` and `unreachable` are worth a retry. `key` and `quota` end the provider, and `model` that one model."""
+Fault = Literal["passing", "busy", "unreachable", "key", "quota", "model", "request"]
+"""The first three are worth a retry; `busy` is one model's. `key` and `quota` end the provider, and `model` a model."""
 
 # What an SDK raises when a server answers 200 with something other than its protocol.
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, AssertionError, RuntimeError)
