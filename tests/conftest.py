@@ -2,13 +2,17 @@ import os
 
 import pytest
 
+from jurybot.github import client
 from jurybot.providers import conversation
 from jurybot.repo.git import Git
 from jurybot.repo.source import select_change
 from tests import shop
 from tests.command import jurybot
 from tests.repos import Repo
+from tests.servers import octokit
+from tests.servers.github import GitHubServer
 from tests.servers.models import ModelServer
+from tests.world import World
 
 SCRUBBED = (
     "ANTHROPIC",
@@ -83,3 +87,13 @@ def review(repo, cli):
         return cli("review", "--format", "json", *arguments, **more)
 
     return run
+
+
+@pytest.fixture
+def world(repo, models, tmp_path, monkeypatch):
+    """`repo` on GitHub. Every request that the product sends is checked against GitHub's own schemas."""
+    monkeypatch.setattr(client, "BACKOFF_SECONDS", 0.01)
+    with GitHubServer(repo.path) as github:
+        yield World(repo, models, github, tmp_path / "runner")
+    assert not github.violations
+    assert not (octokit.available() and octokit.check(github.requests))

@@ -1,7 +1,7 @@
 version: 1
 description: Put a design question to Claude, Codex and Gemini, and record the decision.
 steps:
-  - {id: question, tool: frame_question}
+  - {id: question, tool: frame_question, with: {readers: [explore, architect, codex, gemini, critic]}}
   - {id: panel, tool: seat_panel, needs: question, with: {agents: [architect, codex, gemini]}}
 
   # Decompose.

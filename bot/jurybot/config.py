@@ -6,19 +6,24 @@ from typing import Annotated, Literal, Self
 from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from jurybot.yamlfile import AnyCase, Document, Numeric, OneOrMany, Settings, Version
+from jurybot.yamlfile import AnyCase, CommaList, Document, Numeric, OneOrMany, Settings, Version
 
 POLICY_PATHS = (".github/jurybot.yml", ".github/jurybot.yaml")
 CUSTOM_DIR = ".github/jurybot"
 NAME = r"^[a-z][a-z0-9-]*$"
 BUILT_IN_PROVIDERS = ("claude", "codex", "gemini")
+_RESERVED_NAMES = ("budget", "checks", "policy")
+"""A report uses these where it would name a provider."""
 
 Severity = Annotated[Literal["critical", "high", "medium", "low"], AnyCase]
 Effort = Annotated[Literal["low", "medium", "high", "xhigh", "max"], AnyCase]
-Amount = Annotated[float, Field(ge=0), Numeric]
+Amount = Annotated[
+    float, Field(ge=0), Numeric, BeforeValidator(lambda v: v.removeprefix("$") if isinstance(v, str) else v)
+]
 Seconds = Annotated[float, Field(gt=0), Numeric]
 Count = Annotated[int, Field(ge=0), Numeric]
 Words = Annotated[list[str], OneOrMany]
+Names = Annotated[list[str], CommaList]
 
 
 def path_spec(patterns: list[str]) -> GitIgnoreSpec:
@@ -26,19 +31,25 @@ def path_spec(patterns: list[str]) -> GitIgnoreSpec:
     return GitIgnoreSpec.from_lines(patterns)
 
 
-def _compiles(patterns: list[str]) -> list[str]:
+def _patterns(values: list[str]) -> list[str]:
+    """A pattern that quietly matched nothing would send a file that its owner means to keep back."""
+    patterns = [re.sub(r"^(!?)\./", r"\1/", line.strip()) for value in values for line in value.split("\n")]
+    for pattern in patterns:
+        if re.search(r",(\s|\*)|[/*],|\{.*,.*\}", pattern):
+            raise ValueError(f"`{pattern}` would be one name with a comma in it; list each pattern by itself")
+        if re.search(r"\w\\([\w*]|$)", pattern):
+            raise ValueError(f"`{pattern}` has a backslash; write `/` between folders")
     path_spec(patterns)
-    return patterns
+    return list(filter(None, patterns))
 
 
-def _advisors(value: object) -> object:
-    names = [
-        name.lower() if isinstance(name, str) else name for name in (value if isinstance(value, list) else [value])
-    ]
-    return "auto" if names == ["auto"] else [] if names in (["none"], [False]) else names
+def _advisors(values: list[object]) -> object:
+    names = [str(value).lower() for value in values]
+    return "auto" if names == ["auto"] else [] if names in (["none"], ["false"]) else names
 
 
-Patterns = Annotated[Words, AfterValidator(_compiles)]
+Patterns = Annotated[Words, AfterValidator(_patterns)]
+Advisors = Annotated[Literal["auto"] | list[Literal["codex", "gemini"]], BeforeValidator(_advisors), CommaList]
 
 
 class Instruction(Settings):
@@ -106,7 +117,7 @@ class Model(Settings):
     """US dollars per million tokens read from the cache. The default is the input price."""
     long_prompt_tokens: Count | None = None
     """Prompt size above which `long_prompt_factor` applies."""
-    long_prompt_factor: Amount = 1
+    long_prompt_factor: Annotated[float, Field(ge=1), Numeric] = 1
     """What every price is multiplied by for a long prompt."""
     takes_effort: bool = True
     """Whether the model accepts `effort`."""
@@ -123,7 +134,7 @@ class Policy(Settings):
     """The version of this file's format."""
     disable_external_llm: bool = False
     """Send nothing to any provider but Claude and those marked `external: false`."""
-    advisors: Annotated[Literal["auto"] | list[Literal["codex", "gemini"]], BeforeValidator(_advisors)] = "auto"
+    advisors: Advisors = "auto"
     """`auto` uses the advisors that have a key. With a list, a missing key is a degradation."""
     fail_on: Severity | None = None
     """Turns the gate on, at this severity and above."""
@@ -141,7 +152,7 @@ class Policy(Settings):
     """The label with which someone with write access skips a review."""
     budget: Budget = Field(default_factory=Budget)
     """Limits on cost and time."""
-    tiers: dict[Annotated[str, AnyCase], Words] = {}
+    tiers: dict[Annotated[str, AnyCase], Names] = {}
     """The models of a tier, in the order that they are tried."""
     models: dict[str, Model] = {}
     """Prices and abilities by model id, over the built-in ones."""
@@ -149,6 +160,10 @@ class Policy(Settings):
     """Changes to single agents."""
     providers: dict[Annotated[str, AnyCase], Provider] = {}
     """Servers of your own, and settings of `claude`, `codex` and `gemini`."""
+
+    def leaves_out(self, advisor: str) -> bool:
+        """Whether `advisors` is a list, and this built-in advisor is not in it."""
+        return advisor in ("codex", "gemini") and self.advisors != "auto" and advisor not in self.advisors
 
 
 def read_policy(document: Document) -> Policy:
@@ -158,6 +173,8 @@ def read_policy(document: Document) -> Policy:
         key = ("providers", name)
         if not re.fullmatch(NAME, name):
             raise document.error(key, "a provider's name is lower-case letters, digits and hyphens")
+        if name in _RESERVED_NAMES:
+            raise document.error(key, "this name is reserved; choose another")
         if name in BUILT_IN_PROVIDERS:
             for fixed in {"api", "external"} & provider.model_fields_set:
                 raise document.error((*key, fixed), "this is fixed for a built-in provider; add one under a new name")

@@ -31,21 +31,24 @@ _OWN_PATTERNS = (
     ("GitHub token", r"github_pat_\w{50,}"),
     ("npm token", r"npm_[A-Za-z0-9]{36}"),
 )
-_TOKEN_TAIL = re.compile(r"[\w-]*", re.ASCII)
+_TOKEN_TAIL = re.compile(r"[\w-]{0,256}", re.ASCII)
+_NAME_PART = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|[vV]?\d{1,4}(?!\d)|[_/-]")
 
 PRIVATE_KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
 _PRIVATE_KEY = re.compile(rf"({PRIVATE_KEY_HEADER.pattern})((?:(?!-----).){{0,16000}})(?=-----END)", re.DOTALL)
-_BASE64_RUN = re.compile(r"(?<!\\)[A-Za-z0-9+/]{16,}={0,2}|[A-Za-z0-9+/]+={1,2}(?![ \w=])")
+_KEY_BODY = re.compile(r"[A-Za-z0-9+/]{40}")
+_BASE64_RUN = re.compile(r"(?<!\\)[A-Za-z0-9+/]{16,}={0,2}|[A-Za-z0-9+/]{1,15}={1,2}(?![ \w=])")
 
 # Hidden from models and readers, but too vague to be a finding. The group `secret` is what goes.
 _SUSPECTS = (
     # A line of a PEM body, for excerpts that begin below the header.
     re.compile(r"(?<![\w/=.])(?P<secret>[A-Za-z0-9+/]{64,76})(?=\r?$|\\n)", re.MULTILINE),
     re.compile(r"://[^\s:/@]{1,64}:(?P<secret>[^\s/@{}$<>%]{8,128})@"),
-    re.compile(r"(?P<secret>eyJ[\w-]{10,2000}\.eyJ[\w-]{10,4000}\.[\w-]{20,})"),
+    re.compile(r"(?<![A-Za-z0-9])(?P<secret>eyJ[\w-]{10,500}+\.eyJ[\w-]{10,8000}+\.[\w-]{20,})"),
+    re.compile(r"\bBearer (?P<secret>[\w.+/=~-]{20,})"),
     re.compile(
-        r"(?i:key|secret|token|passw(?:or)?d)\w{0,20}[\"']?(?:\s{0,3}(?::=|=>|[:=])\s{0,3}[\"']|=|: )"
-        r"(?P<secret>[\w+/=-]{20,})(?=[\"']|\r?$)",
+        r"(?i:key|secret|token|passw(?:or)?d)\w{0,20}[\"']?(?:\s{0,3}(?::=|=>|[:=])\s{0,3}[\"']| = |=|: )"
+        r"(?P<secret>[\w+/-]{20,512}+={0,2})(?=[\"'&]|[ \t]+#|\r?$)",
         re.MULTILINE,
     ),
 )
@@ -62,25 +65,55 @@ def _patterns() -> list[tuple[str, re.Pattern[str]]]:
 
 def find_keys(text: str) -> Iterator[tuple[str, str]]:
     """Yields the kind and the text of each key that has a vendor's own shape."""
+    return ((kind, text[start:end]) for start, end, kind in _key_spans(text))
+
+
+def _key_spans(text: str) -> Iterator[tuple[int, int, str]]:
     for kind, pattern in _patterns():
         for match in pattern.finditer(text):
             tail = _TOKEN_TAIL.match(text, match.end())
-            yield kind, match[0] + (tail[0] if tail else "")
+            start, end = match.start(), tail.end() if tail else match.end()
+            key = text[start:end]
+            # `task-` before a commit's id ends as an OpenAI key starts, and `weighs_` as a GitHub token does.
+            inside_word = re.search(r"(?<!\\)[a-z]\Z", text[max(0, start - 2) : start]) and _classes(key) < 3
+            if not (inside_word and key[0].islower()) and not re.fullmatch(r"[a-z]+(_[a-z]+\d*){4,}", key):
+                yield start, end, kind
+
+
+def _classes(text: str) -> int:
+    return sum(bool(re.search(kind, text)) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
+
+
+def _is_name(text: str) -> bool:
+    """Words, as in `user_settings_v2` or `encodeBase64Url`, and not the short runs that chance makes."""
+    parts = _NAME_PART.findall(text)
+    words = [part for part in parts if part.isalpha()]
+    return "".join(parts) == text and len(words) > 1 and len("".join(words)) >= 4 * len(words)
 
 
 def _hide_if_random(match: re.Match[str]) -> str:
     secret = match["secret"]
-    classes = sum(bool(re.search(kind, secret)) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
-    # Alone on a line, a run of hex digits is a checksum. Elsewhere, a word with no digit is a name.
-    random = classes == 3 if match[0] == secret else classes > 1 and bool(re.search("[0-9]", secret))
-    return match[0].replace(secret, REDACTED) if random else match[0]
+    if match[0].startswith("://"):
+        hide = _classes(secret) > 1
+    else:
+        # Alone on a line, a run of hex digits is a checksum.
+        hide = _classes(secret) > 1 + (match[0] == secret) and bool(re.search("[0-9]", secret)) and not _is_name(secret)
+    return match[0].replace(secret, REDACTED) if hide else match[0]
+
+
+def _hide_body(match: re.Match[str]) -> str:
+    """With no body, a header and a footer are only code that handles keys."""
+    return match[1] + _BASE64_RUN.sub(REDACTED, match[2]) if _KEY_BODY.search(match[2]) else match[0]
 
 
 @lru_cache(maxsize=256)
 def _redact_shapes(text: str) -> str:
-    for _, key in sorted(set(find_keys(text)), key=lambda found: -len(found[1])):
-        text = text.replace(key, REDACTED + "\n" * key.count("\n"))
-    text = _PRIVATE_KEY.sub(lambda match: match[1] + _BASE64_RUN.sub(REDACTED, match[2]), text)
+    pieces, position = [], 0
+    for start, end, _ in sorted(_key_spans(text)):
+        if start >= position:
+            pieces += [text[position:start], REDACTED]
+        position = max(position, end)
+    text = _PRIVATE_KEY.sub(_hide_body, "".join(pieces) + text[position:])
     for pattern in _SUSPECTS:
         text = pattern.sub(_hide_if_random, text)
     return text
@@ -106,5 +139,5 @@ class Redactor:
         if isinstance(value, str):
             return self(value)
         if isinstance(value, dict):
-            return {key: self.data(item) for key, item in value.items()}
+            return {self.data(key): self.data(item) for key, item in value.items()}
         return [self.data(item) for item in value] if isinstance(value, list | tuple) else value

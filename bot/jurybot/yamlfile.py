@@ -1,6 +1,7 @@
 """Reads the YAML that users write into typed settings, with errors that name the file, line and key."""
 
 import difflib
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
@@ -18,14 +19,26 @@ FORMAT_VERSION = 1
 
 Key = tuple[str | int, ...]
 
+_EXPECTED = {
+    "float_parsing": "expected a number such as 1.5",
+    "int_parsing": "expected a whole number",
+    "bool_parsing": "expected true or false",
+    "string_type": "expected text; put it in quotes if it holds a colon or starts with a bracket",
+}
+
 
 def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _as_list(value: object) -> object:
+def _as_list(value: object) -> list[object]:
     items = value if isinstance(value, list | tuple) else [value]
     return [item for item in items if item is not None]
+
+
+def _as_names(value: object) -> object:
+    parts = (re.split(r"[,\n]", item) if isinstance(item, str) else [item] for item in _as_list(value))
+    return [name for part in parts for name in (n.strip() if isinstance(n, str) else n for n in part) if name != ""]
 
 
 def _not_bool(value: object) -> object:
@@ -42,6 +55,8 @@ def _known_version(value: object) -> int:
 
 AnyCase = BeforeValidator(_lower)
 OneOrMany = BeforeValidator(_as_list)
+CommaList = BeforeValidator(_as_names)
+"""For words that hold no comma, so that `a, b` means `[a, b]`."""
 Numeric = BeforeValidator(_not_bool)
 Version = Annotated[int, BeforeValidator(_known_version)]
 
@@ -82,7 +97,7 @@ def read_file(path: Path, limit: int = MAX_BYTES) -> bytes:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
 
 
-S = TypeVar("S", bound=BaseModel)
+S = TypeVar("S", bound=Settings)
 
 
 class Document:
@@ -94,26 +109,36 @@ class Document:
     def __init__(self, name: str, content: bytes | str) -> None:
         self.name = name
         self._lines: dict[Key, int] = {}
-        self._values = 0
+        self._values = self._characters = 0
         if len(content) > MAX_BYTES:
             raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 1024} KiB.")
         try:
             self._check_depth(content)
-            root = yaml.compose(content, Loader=yaml.SafeLoader)
+            roots = [
+                root for root in yaml.compose_all(content, Loader=yaml.SafeLoader) if not root.tag.endswith(":null")
+            ]
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             cause = ", ".join(part for part in (error.context, error.problem) if part)
-            raise InputError(f"{name}:{line}: not valid YAML: {cause}.") from error
+            advice = "; a value that starts with `*` needs quotes" if "alias" in cause else ""
+            raise InputError(f"{name}:{line}: not valid YAML: {cause}{advice}.") from error
         except yaml.reader.ReaderError as error:
             raise InputError(f"{name}: not UTF-8 text ({error.reason} at position {error.position}).") from error
-        data = self._convert(root, ()) if root else None
+        if len(roots) > 1:
+            raise InputError(f"{name}:{roots[1].start_mark.line + 1}: `---` starts a second document; keep one.")
+        data = self._convert(roots[0], ()) if roots else None
         if not isinstance(data, dict | None):
             raise InputError(f"{name}:1: expected `key: value` lines.")
         self.data: dict[str, Any] = data or {}
 
     def read(self, model: type[S], defaults: Mapping[str, object] | None = None) -> S:
+        """`defaults` stand in for keys that are missing or have no value."""
+        data = dict(self.data)
+        for key, default in (defaults or {}).items():
+            if key not in data or (data[key] is None and key not in model.null_means_none):
+                data[key] = default
         try:
-            return model.model_validate({**(defaults or {}), **self.data})
+            return model.model_validate(data)
         except ValidationError as error:
             raise self.error(*_explain(max(error.errors(), key=lambda e: len(e["loc"])))) from error
 
@@ -126,13 +151,15 @@ class Document:
         # pydantic adds steps of its own to a location, such as the member of a union: keep those the file has.
         found: Key = ()
         for part in key:
-            if (*found, part) in self._lines:
-                found = (*found, part)
+            # A name is checked in lower case, however the file spells it.
+            spelt = (each for each in self._lines if each[:-1] == found and str(each[-1:]).lower() == str((part,)))
+            found = (*found, part) if (*found, part) in self._lines else next(spelt, found)
         label = f" `{'.'.join(map(str, found))}`:" if found else ""
         end = "" if problem.endswith((".", "?")) else "."
         return InputError(f"{self.name}:{self._lines.get(found, 1)}:{label} {problem}{end}")
 
     def _check_depth(self, content: bytes | str) -> None:
+        """Before any tree is built, since PyYAML builds it by recursion."""
         depth = 0
         for event in yaml.parse(content, Loader=yaml.SafeLoader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
@@ -145,6 +172,9 @@ class Document:
             raise InputError(
                 f"{self.name} passes the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels, with aliases expanded."
             )
+        self._characters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0
+        if self._characters > MAX_BYTES:
+            raise InputError(f"{self.name} is larger than the limit of {MAX_BYTES // 1024} KiB, with aliases expanded.")
         self._lines.setdefault(key, node.start_mark.line + 1)
         if not node.tag.startswith("tag:yaml.org,2002:") or ":python/" in node.tag:
             raise self.error(key, f"YAML reads `{node.tag}` as a tag; put the value in quotes")
@@ -159,18 +189,20 @@ class Document:
     def _mapping(self, node: yaml.MappingNode, key: Key) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
+        seen: dict[str, int] = {}
         for name_node, value in node.value:
             if not isinstance(name_node, yaml.ScalarNode):
                 raise self.error(key, "a key must be plain text")
             name = name_node.value
             here = (*key, name)
-            first = self._lines.get(here)
             self._lines[here] = name_node.start_mark.line + 1
-            if name in own:
-                raise self.error(here, f"duplicate key; it is also on line {first}")
+            if name.lower() in seen:
+                raise self.error(here, f"duplicate key; it is also on line {seen[name.lower()]}")
+            seen[name.lower()] = self._lines[here]
             converted = self._convert(value, here)
-            if name == "<<" and isinstance(converted, dict):
-                merged |= converted
+            sources = converted if isinstance(converted, list) else [converted]
+            if name == "<<" and all(isinstance(source, dict) for source in sources):
+                merged = {name: value for source in reversed(sources) for name, value in source.items()}
             else:
                 own[name] = converted
         return merged | own
@@ -188,8 +220,8 @@ def _explain(error: ErrorDetails) -> tuple[Key, str]:
         return key, f"YAML reads yes, no, on, off, true and false as a switch, but text is meant here; {advice}"
     if error["type"] in ("model_type", "dict_type"):
         return key, "expected `key: value` lines under it"
-    message = error["msg"].removeprefix("Value error, ").replace("Input should be", "expected")
+    message = _EXPECTED.get(error["type"], error["msg"])
+    message = message.removeprefix("Value error, ").replace("Input should be", "expected")
     given = error["input"]
-    return key, f"{message}, not `{given[:60]}`" if isinstance(given, str) and error[
-        "type"
-    ] != "value_error" else message
+    shows_value = isinstance(given, str) and error["type"] != "value_error"
+    return key, f"{message}, not `{given[:60]}`" if shows_value else message

@@ -26,6 +26,7 @@ def schema():
 def execute(server, body):
     root = {
         "viewer": {"login": server.viewer},
+        "node": lambda info, id: _node(server, id),
         "repository": lambda info, owner, name: _repository(server, f"{owner}/{name}"),
         "resolveReviewThread": lambda info, input: _set_resolved(server, input, True),
         "unresolveReviewThread": lambda info, input: _set_resolved(server, input, False),
@@ -63,6 +64,14 @@ def _connection(items, shape):
 
 def _actor(login):
     return login and {"__typename": "Bot" if login.endswith("[bot]") else "User", "login": login.removesuffix("[bot]")}
+
+
+def _node(server, wanted):
+    for pull in server.repo.pulls.values():
+        for comment in pull.comments:
+            if f"IC_{comment.id}" == wanted:
+                return {"__typename": "IssueComment"} | _comment(pull, comment, "IC", "issuecomment-")
+    raise Typed("NOT_FOUND", f"Could not resolve to a node with the global id of '{wanted}'.")
 
 
 def _repository(server, name):
@@ -130,11 +139,13 @@ def _review(pull, review):
 
 def _comment(pull, comment, prefix, anchor):
     # Newest first; once a comment has been edited, its creation counts as the oldest edit.
-    edits = [*comment.edits[::-1], (comment.author, comment.created_at)] if comment.edits else []
+    made = [(comment.author, comment.created_at), *(edit[:2] for edit in comment.edits)]
+    bodies = [*(edit[2] for edit in comment.edits), comment.body]
+    edits = [(*edit, body) for edit, body in zip(made, bodies, strict=True)][::-1] if comment.edits else []
     return _authored(pull, comment, prefix, anchor) | {
         "editor": _actor(comment.editor),
         "lastEditedAt": edits[0][1] if edits else None,
-        "userContentEdits": _connection(edits, lambda edit: {"editor": _actor(edit[0]), "editedAt": edit[1]}),
+        "userContentEdits": _connection(edits, lambda e: {"editor": _actor(e[0]), "editedAt": e[1], "diff": e[2]}),
     }
 
 

@@ -14,7 +14,7 @@ class Comment:
     author: str
     body: str
     editor: str | None = None
-    edits: list = field(default_factory=list, repr=False)  # (editor, time), oldest first
+    edits: list = field(default_factory=list, repr=False)  # (editor, time, the body before), oldest first
     created_at: str = field(default_factory=now, repr=False)
 
 
@@ -103,8 +103,8 @@ class Pull:
 
     def edit_comment(self, comment, editor, body):
         if body != comment.body:
+            comment.edits.append((editor, now(), comment.body))
             comment.body, comment.editor = body, editor
-            comment.edits.append((editor, now()))
 
     def reply(self, thread, author, body):
         comment = Comment(self.repo.server.next_id(), author, body)

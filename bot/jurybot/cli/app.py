@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from jurybot.cli import agents, context, fix, questions, review
+from jurybot.cli import action, agents, context, doctor, fix, questions, review
 from jurybot.cli.terminal import say
 from jurybot.errors import InputError, JurybotError
 from jurybot.workflows.setup import own_keys
@@ -22,6 +22,8 @@ app.command()(questions.ccg)
 app.command()(questions.do)
 app.command()(fix.fix)
 app.command()(agents.agents)
+app.command()(doctor.doctor)
+app.command()(action.action)
 
 
 @app.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

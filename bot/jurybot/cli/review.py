@@ -39,6 +39,10 @@ def review(
     """
     if plan and (options.post or options.format == "sarif"):
         raise InputError(f"`--plan` cannot be used with `{'--post' if options.post else '--format sarif'}`.")
+    if options.pr and not plan:
+        from jurybot.cli.pull import run_on_pull
+
+        return run_on_pull("review", options, Inputs(), sarif_in or [])
     with prepare(_planning if plan else "review", options, Inputs(options={"plan_only": plan})) as launch:
         finished = perform(replace(launch, inputs=with_lint(launch.inputs, sarif_in or [], launch.source.change)))
     terminal.show(finished.result, launch.setup.templates, options.format)

@@ -46,6 +46,13 @@ def repository_paths(options: Options, paths: Sequence[Path]) -> tuple[str, ...]
 @contextlib.contextmanager
 def prepare(pick: Pick, options: Options, inputs: Inputs, *, repo_optional: bool = False) -> Iterator[Launch]:
     """A run that is ready to start, on what the flags select."""
+    if options.pr:
+        # Imported only here, since GitHub's client takes longer to load than a local command takes to run.
+        from jurybot.cli.pull import pull_launch
+
+        with pull_launch(pick, options, inputs) as launch:
+            yield launch
+        return
     selection = Selection(options.repo, options.base, options.head, options.output_dir, repo_optional)
     with local_launch(pick, selection, options.overrides, os.environ) as launch:
         if options.format == "sarif" and launch.workflow.name != "review":
@@ -63,7 +70,11 @@ def perform(launch: Launch) -> Finished:
 
 
 def run_workflow(pick: Pick, options: Options, inputs: Inputs, *, repo_optional: bool = False) -> int:
-    """Prepares, performs and prints."""
+    """Prepares, performs and prints. On a pull request it does what the Action does, and posts if told to."""
+    if options.pr and isinstance(pick, str):
+        from jurybot.cli.pull import run_on_pull
+
+        return run_on_pull(pick, options, inputs)
     with prepare(pick, options, inputs, repo_optional=repo_optional) as launch:
         finished = perform(launch)
     terminal.show(finished.result, launch.setup.templates, options.format)

@@ -95,6 +95,12 @@ class Finding(Record):
     def stands(self) -> bool:
         return self.state == "open" and (self.standing in ("consensus", "verified") or self.ruling == "upheld")
 
+    def shortened(self) -> "Finding":
+        """What is left when room is short: enough to recognise it, judge it again and gate on it."""
+        votes = [vote.model_copy(update={"reason": vote.reason[:120]}) for vote in self.votes]
+        texts = {"body": self.body[:400], "reason": self.reason[:120], "quote": self.quote[:2_000]}
+        return self.model_copy(update={**texts, "votes": votes, "suggestion": None})
+
     @property
     def unjudged(self) -> bool:
         unruled = self.standing == "conflict" and self.ruling is None

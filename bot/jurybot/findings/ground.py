@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from jurybot.findings.finding import Finding, Raiser, Side, fingerprint
 from jurybot.findings.replies import Claim
 from jurybot.repo.change import Change, FileChange
+from jurybot.secrets import REDACTED
 
 MAX_SPAN_LINES = 40
 MAX_TITLE = 200
@@ -84,7 +85,8 @@ def ground(claim: Claim, agent: str, vendor: str, change: Change, read: Reader) 
     )
     paths = dict.fromkeys((claim.path, re.sub(r"^(?:\./|[ab]/)", "", claim.path.strip())))
     quotes = dict.fromkeys((claim.quote, _GUTTER.sub("", claim.quote), _DIFF_MARK.sub("", claim.quote)))
-    spot = next(filter(None, (locate(path, claim.line, q, change, read) for path in paths for q in quotes)), None)
+    tries = ((locate(path, claim.line, quote, change, read), quote) for path in paths for quote in quotes)
+    spot, matched = next((found for found in tries if found[0]), (None, ""))
     if spot is None:
         return finding.model_copy(update={"standing": "dismissed", "reason": "Its quote is not in that file."})
     start, end = spot.start, spot.end
@@ -92,13 +94,24 @@ def ground(claim: Claim, agent: str, vendor: str, change: Change, read: Reader) 
     stated = finding.end_line - finding.line
     if finding.line <= start and end <= finding.end_line <= len(lines) and stated < MAX_SPAN_LINES and finding.line > 0:
         start, end = finding.line, finding.end_line
-    quote = "\n".join(lines[start - 1 : end][:MAX_SPAN_LINES])
+    whole = "\n".join(lines[start - 1 : end])
     # If the stated range is not the size of the quote, there is no knowing which lines a suggestion replaces.
     fits = spot.side == "RIGHT" and (end - start == stated or claim.end_line is None) and end - start < MAX_SPAN_LINES
-    suggestion = claim.suggestion if fits and claim.suggestion and len(claim.suggestion) <= MAX_TEXT else None
+    suggestion = claim.suggestion if fits and claim.suggestion and _is_whole(whole, claim.suggestion) else None
+    end = min(end, start + MAX_SPAN_LINES - 1)
+    quote = "\n".join(lines[start - 1 : end])
+    if len(quote) > MAX_TEXT:
+        # One line of a data file can be megabytes long, so only the words that were quoted are kept.
+        quote = matched.strip() if len(matched) <= MAX_TEXT else re.sub(r"(?<=\W)\w+$", "", matched[:MAX_TEXT])
+        start, end = spot.start, min(spot.end, spot.start + quote.count("\n"))
     place = {"path": spot.path, "side": spot.side, "line": start, "end_line": end, "quote": quote}
     identity = fingerprint(spot.path, spot.side, claim.category, quote)
     return finding.model_copy(update={**place, "suggestion": suggestion, "fingerprint": identity})
+
+
+def _is_whole(*texts: str) -> bool:
+    """A suggestion would write a hidden key's stand-in, or a byte that could not be decoded, into the file."""
+    return all(len(text) <= MAX_TEXT and REDACTED not in text and "\ufffd" not in text for text in texts)
 
 
 def relocate(finding: Finding, change: Change, read: Reader) -> Finding | None:

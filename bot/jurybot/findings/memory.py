@@ -73,3 +73,8 @@ class Memory(Record):
             f.model_copy(update=update) if f.id == finding_id and f.state == "open" else f for f in self.findings
         ]
         return self.model_copy(update={"findings": findings})
+
+    def reopen(self, finding_id: str) -> "Memory":
+        update = {"state": "open", "waived_by": None, "waiver_reason": ""}
+        findings = [f.model_copy(update=update) if f.id == finding_id else f for f in self.findings]
+        return self.model_copy(update={"findings": findings})

@@ -44,12 +44,17 @@ def absorb(kept: Finding, duplicate: Finding) -> Finding:
     )
 
 
+def _is_twin(one: Finding, other: Finding) -> bool:
+    """A finder that words two claims differently means two defects, however alike they sound."""
+    return overlap(one, other) and likeness(one, other) >= (1 if set(one.found_by) & set(other.found_by) else LIKENESS)
+
+
 def merge(findings: Iterable[Finding]) -> list[Finding]:
     """Joins findings with the same place and a like claim. Two different defects on one line stay two."""
     by_path: dict[str, list[Finding]] = {}
     for finding in findings:
         merged = by_path.setdefault(finding.path, [])
-        twin = next((i for i, f in enumerate(merged) if overlap(f, finding) and likeness(f, finding) >= LIKENESS), None)
+        twin = next((index for index, other in enumerate(merged) if _is_twin(other, finding)), None)
         if twin is None:
             merged.append(finding)
         else:

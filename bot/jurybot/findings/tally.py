@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from jurybot.config import Severity
-from jurybot.findings.finding import Finding, Record, Standing, Vote, rank
+from jurybot.findings.finding import FREE_CHECK, Finding, Record, Standing, Vote, rank
 from jurybot.findings.merge import absorb
 
 
@@ -28,15 +28,13 @@ def standing_of(finding: Finding) -> Standing:
     vendors = {raiser.vendor for raiser in finding.raised}
     refuters = [vote.vendor for vote in finding.votes if vote.vote == "refute"]
     confirmed = any(vote.vote == "confirm" for vote in finding.votes)
-    if finding.proved:
-        return "verified"
-    if refuters:
+    if refuters and not finding.proved:
         supported = confirmed or len(vendors) > 1
         decisive = len(refuters) > 1 or not vendors.isdisjoint(refuters) or rank(severity_of(finding)) < rank("high")
         return "dismissed" if decisive and not supported else "conflict"
-    if len(finding.supporters) > 1:
+    if len(set(finding.supporters) - {FREE_CHECK}) > 1:
         return "consensus"
-    return "verified" if confirmed else "unverified"
+    return "verified" if confirmed or finding.proved else "unverified"
 
 
 def tally(

@@ -3,16 +3,19 @@
 import asyncio
 from typing import ClassVar
 
-from jurybot.crew.catalogue import Agent, Profile
+from jurybot.config import Policy
+from jurybot.crew.catalogue import Agent, Catalogue, Profile
 from jurybot.crew.loop import Job
 from jurybot.crew.tools import step
 from jurybot.engine.run import Run
 from jurybot.errors import InputError
 from jurybot.findings.result import Result
 from jurybot.providers.endpoints import UnavailableError
+from jurybot.providers.models import ModelRef, ModelTable
+from jurybot.workflows.question import question_text
 from jurybot.yamlfile import suggest
 
-CHANGE_TOKENS = 16_000
+MAX_LABEL_CHARS = 200
 
 
 class Reply(Result):
@@ -21,6 +24,13 @@ class Reply(Result):
     provider: str
     model: str = ""
     answer: str = ""
+
+
+def named_models(table: ModelTable, policy: Policy, catalogue: Catalogue) -> list[ModelRef]:
+    """Every model that a tier, an agent or an override names."""
+    tiers = [agent.profile.tier for agent in catalogue]
+    choices = [*table.tiers, *tiers, *filter(None, (each.model for each in policy.agents.values()))]
+    return list(dict.fromkeys(model for choice in choices for model in table.choose("", choice)))
 
 
 def _model(run: Run, provider: str, role: Agent | None) -> str:
@@ -39,6 +49,9 @@ def _model(run: Run, provider: str, role: Agent | None) -> str:
             return tier
         if any(model.provider == provider for model in models):
             return str(next(model for model in models if model.provider == provider))
+    for model in named_models(gateway.models, run.policy, run.crew.catalogue):
+        if model.provider == provider:
+            return str(model)
     raise InputError(f"No tier has a model of {provider}; add one under `tiers`, as `{provider}/MODEL`.")
 
 
@@ -48,16 +61,21 @@ async def ask_provider(run: Run) -> Reply:
     provider, role_name = run.inputs.options.get("provider", "claude"), run.inputs.options.get("role")
     if not run.inputs.prompt.strip():
         raise InputError("`ask` needs a prompt.")
+    # With a broken policy the defaults stand in, and they know none of the user's providers and agents.
+    if closed := run.crew.gateway.closed:
+        run.degrade(closed.what, closed.why, "there is no answer")
+        return Reply(status="failed", provider=provider)
     role = run.agent(role_name) if role_name else None
     tier = _model(run, provider, role)
     profile = Profile.model_validate({"tier": tier} | ({} if run.source.head.files else {"tools": []}))
-    agent = Agent(provider, profile, role.prompt if role else "", role.shift if role else 0)
-    change = await asyncio.to_thread(run.change_text, CHANGE_TOKENS)
-    task = run.prompt("question", inputs=run.inputs, files="", change=change)
+    added = run.crew.override(role.name).prompt_append if role and role.name != provider else ""
+    agent = Agent(provider, profile, f"{role.prompt}\n\n{added}".strip() if role else "", role.shift if role else 0)
+    task = await asyncio.to_thread(question_text, run, [agent])
+    label = run.journal.redact(run.inputs.prompt)[:MAX_LABEL_CHARS]
     # An override of the advisor of this name may point at another vendor; the provider that was asked must answer.
     explicit = tier if any(model.provider != provider for model in run.crew.models(agent)) else None
     try:
-        answer = await run.ask(agent, Job(run.inputs.prompt[:200], task, str, model=explicit, keep_artifact=True))
+        answer = await run.ask(agent, Job(label, task, str, model=explicit, keep_artifact=True))
     except UnavailableError as error:
         run.degrade(error.what, error.why, "there is no answer")
         return Reply(status="failed", provider=provider)

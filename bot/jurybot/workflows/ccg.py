@@ -4,7 +4,6 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from jurybot.context.builder import Span
 from jurybot.crew.catalogue import Agent
 from jurybot.crew.loop import Job
 from jurybot.crew.tools import step
@@ -16,10 +15,11 @@ from jurybot.findings.result import Result
 from jurybot.findings.tally import Cast
 from jurybot.providers.endpoints import UnavailableError
 from jurybot.workflows.briefs import Briefs
-from jurybot.workflows.voting import casts_of, missing_votes
+from jurybot.workflows.question import question_text
+from jurybot.workflows.voting import casts_of, missing_rulings, missing_votes
 
-MATERIAL_TOKENS = 16_000
 MAX_POINTS = 5
+MAX_RECOMMENDATIONS = 3
 
 
 class Position(Record):
@@ -63,22 +63,17 @@ class DecisionRecord(Result):
     action_items: list[ActionItem] = []
     recommendations: list[Recommendation] = []
 
+    @property
+    def vendors(self) -> list[str]:
+        return list(dict.fromkeys(point.vendor for point in self.points))
+
 
 @step
-def frame_question(run: Run) -> str:
-    """The question, with the files and the change that it is about."""
+def frame_question(run: Run, readers: list[str] | None = None) -> str:
+    """The question, with the files and the change that it is about, sized for the agents that will read it."""
     if not run.inputs.prompt.strip():
         raise InputError("`ccg` needs a question.")
-    head = run.source.head
-    paths = []
-    for wanted in run.inputs.paths:
-        found = [path for path in head.files if wanted in (path, ".") or path.startswith(f"{wanted.rstrip('/')}/")]
-        if not found:
-            raise InputError(f"{wanted} is not a file or folder of this repository that a model may read.")
-        paths += found
-    spans = [Span(path=path, start=1, end=len(head.lines(path)), why="named in the question") for path in paths[:50]]
-    files = run.context.excerpt(spans, MATERIAL_TOKENS).text if spans else ""
-    return run.prompt("question", inputs=run.inputs, files=files, change=run.change_text(MATERIAL_TOKENS))
+    return question_text(run, map(run.agent, readers or ()))
 
 
 @step
@@ -142,8 +137,8 @@ async def vote_on_points(run: Run, view: View | None, question: str, points: lis
 
 def _counted(point: Point, casts: list[Cast]) -> Point:
     votes = [cast.vote for cast in casts if cast.id == point.id]
-    choices = {vote.vote for vote in votes}
-    standing = "conflict" if "refute" in choices else "consensus" if "confirm" in choices else "unchecked"
+    agreed = any(vote.vote == "confirm" and vote.vendor != point.vendor for vote in votes)
+    standing = "conflict" if any(vote.vote == "refute" for vote in votes) else "consensus" if agreed else "unchecked"
     return point.model_copy(update={"votes": votes, "standing": standing})
 
 
@@ -159,12 +154,15 @@ async def decide(
 ) -> DecisionRecord:
     """Code counts the votes; the critic rules on the conflicts and gives the direction."""
     points = [_counted(point, [cast for casts in votes for cast in casts]) for point in points]
-    answers = {view.vendor: view.position.answer for view in views if view}
+    answers: dict[str, str] = {}
+    for view in filter(None, views):
+        answers[f"{view.vendor} as {view.agent}" if view.vendor in answers else view.vendor] = view.position.answer
     record = DecisionRecord(question=run.inputs.prompt, paths=list(run.inputs.paths), answers=answers, points=points)
     if not points:
-        return record
+        return record.model_copy(update={"status": "failed"})
     task = run.prompt("ccg_rule", answers=answers, points=points, weighing=briefs.weighing)
-    answer = await run.try_ask(agent, Job("rule and direct", task, Synthesis, shared=(question,)))
+    check = missing_rulings([point.id for point in points if point.standing == "conflict"])
+    answer = await run.try_ask(agent, Job("rule and direct", task, Synthesis, shared=(question,), check=check))
     if answer is None:
         agreed = [point for point in points if point.standing == "consensus"]
         return record.model_copy(
@@ -177,9 +175,10 @@ async def decide(
             "points": [p.model_copy(update=rulings.get(p.id, {})) if p.standing == "conflict" else p for p in points],
             "direction": answer.value.direction,
             "action_items": [
-                ActionItem(text=item.text, finding_ids=[each for each in item.finding_ids if each in known])
+                ActionItem(text=item.text, finding_ids=[i for i in map(str.upper, item.finding_ids) if i in known])
                 for item in answer.value.action_items
+                if item.text.strip()
             ],
-            "recommendations": answer.value.recommendations[:3],
+            "recommendations": answer.value.recommendations[:MAX_RECOMMENDATIONS],
         }
     )

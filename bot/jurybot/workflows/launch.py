@@ -26,6 +26,7 @@ from jurybot.providers.gateway import Gateway
 from jurybot.providers.ledger import Ledger
 from jurybot.render.formats import as_json, as_markdown
 from jurybot.repo.source import Source
+from jurybot.templating import Templates
 from jurybot.workflows.overrides import Overrides
 from jurybot.workflows.registry import TOOLS
 from jurybot.workflows.setup import Setup, is_setting, settings_problem
@@ -89,6 +90,11 @@ def execute(launch: Launch) -> Finished:
             signal.signal(number, handler)
 
 
+def save_result(result: Result, journal: Journal, templates: Templates) -> None:
+    journal.write("report.json", as_json(result))
+    journal.write("report.md", as_markdown(result, templates))
+
+
 def _signals() -> tuple[signal.Signals, ...]:
     return (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
 
@@ -126,8 +132,7 @@ async def _execute(launch: Launch) -> Finished:
     finally:
         await gateway.close()
     result = _stamped(result, launch.workflow, run)
-    journal.write("report.json", as_json(result))
-    journal.write("report.md", as_markdown(result, setup.templates))
+    save_result(result, journal, setup.templates)
     journal.emit("run_end", name=launch.workflow.name, seconds=journal.elapsed, cost_usd=result.usage.cost_usd)
     return Finished(result, journal, run.crew.artifacts, bool(setup.problem) and not repairs, bool(signals))
 
@@ -179,7 +184,7 @@ async def _result(workflow: Workflow, run: Run) -> Result:
 def _stamped(result: Result, workflow: Workflow, run: Run) -> Result:
     effects: dict[tuple[str, str], list[str]] = {}
     for each in run.degradations:
-        effects.setdefault((each.what, each.why), []).append(each.effect)
+        effects.setdefault(run.crew.gateway.blame(each.what, each.why), []).append(each.effect)
     answered = [
         Routed(agent=a, ran=True, model=str(m), why="a step of the workflow") for a, m in run.crew.answered.items()
     ]

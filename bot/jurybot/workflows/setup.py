@@ -1,5 +1,6 @@
 """Gathers what configures a run: the policy, agents, workflows and templates, all from a tree that can be trusted."""
 
+import difflib
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,8 +12,9 @@ from jurybot.crew.catalogue import Catalogue, check_model
 from jurybot.engine.workflow import Workflow, load_workflow
 from jurybot.errors import InputError
 from jurybot.providers.endpoints import KEY_VARIABLES
-from jurybot.providers.models import ModelTable
+from jurybot.providers.models import ModelTable, is_model_id
 from jurybot.repo.snapshot import Snapshot, UnreadableError
+from jurybot.repo.source import trusted_tree
 from jurybot.resources import AGENTS
 from jurybot.secrets import Redactor
 from jurybot.templating import Templates
@@ -89,22 +91,36 @@ def _load(tree: Snapshot | None, overrides: Overrides, env: Mapping[str, str], f
     own_path = None if overrides.in_action else user_config(env)
     own = Document(str(own_path), read_file(own_path)) if own_path else None
     main = _policy_document(tree, overrides)
-    if main and "providers" in main.data and not (overrides.in_action or overrides.config):
-        if read_policy(main).providers:
-            notes.append(
-                f"`providers` in {main.name} is ignored in a terminal; pass that file with --config to use it."
-            )
-        del main.data["providers"]
     documents = [document for document in (own, main) if document]
     settings: dict[str, object] = {}
-    for policy in map(read_policy, documents):
+    for document in documents:
+        policy = read_policy(document)
         forbid |= policy.disable_external_llm
-        settings = _layered(settings, policy.model_dump(exclude_unset=True))
+        given = policy.model_dump(exclude_unset=True)
+        if document is main and not (overrides.in_action or overrides.config) and given.pop("providers", None):
+            notes.append(f"`providers` in {document.name} is ignored in a terminal; pass that file with --config.")
+        settings = _layered(settings, given)
+    if tree:
+        # Neither another policy file nor an older base lifts what the default branch forbids.
+        default = tree.tree if overrides.in_action else trusted_tree(tree.git)
+        forbid = forbid or _forbids(tree) or (default != tree.tree and _forbids(Snapshot(tree.git, default)))
     policy = _with_overrides(Policy.model_validate(settings), overrides, forbid)
     setup = _assemble(policy, tree, env, notes=tuple(notes), policy_file=documents[-1].name if documents else None)
     for document in documents:
         _check_names(document, setup)
     return setup
+
+
+def _forbids(tree: Snapshot) -> bool:
+    """Whether the tree's usual policy forbids external models. A broken one that mentions them does."""
+    for path in filter(tree.files.__contains__, POLICY_PATHS):
+        try:
+            if read_policy(Document(path, tree.read(path))).disable_external_llm:
+                return True
+        except InputError:
+            if "disable_external_llm" in tree.text(path):
+                return True
+    return False
 
 
 def _layered(under: dict[str, object], over: dict[str, object]) -> dict[str, object]:
@@ -139,14 +155,19 @@ def _with_overrides(policy: Policy, overrides: Overrides, forbid: bool) -> Polic
 
 def _check_names(document: Document, setup: Setup) -> None:
     policy = read_policy(document)
-    agents = [*setup.catalogue.names, *BUILT_IN_PROVIDERS, *setup.policy.providers]
+    agents = [*setup.catalogue.names, *BUILT_IN_PROVIDERS, *setup.policy.providers, *policy.providers]
     for name, override in policy.agents.items():
         if name not in agents:
             raise document.error(("agents", name), f"unknown agent{suggest(name, setup.catalogue.names)}")
         check_model(document, ("agents", name, "model"), override.model, setup.models)
+    used = {a.profile.tier.lower() for a in setup.catalogue} | {(o.model or "").lower() for o in policy.agents.values()}
+    built_in = [*ModelTable(Policy()).tiers]
     for tier, models in policy.tiers.items():
+        # A new tier is allowed, but one that no agent uses and that nearly spells a built-in one is a slip.
+        if tier not in (*built_in, *used) and difflib.get_close_matches(tier, built_in, cutoff=0.75):
+            raise document.error(("tiers", tier), f"no agent uses this tier{suggest(tier, built_in)}")
         for index, model in enumerate(models):
-            if "/" not in model and not model.startswith("claude-"):
+            if not is_model_id(model):
                 raise document.error(("tiers", tier, index), f"`{model}` is no Claude model; write `provider/{model}`")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from jurybot.crew.loop import Answer
 from jurybot.findings.finding import Vote
-from jurybot.findings.replies import Ballots
+from jurybot.findings.replies import Ballots, Synthesis
 from jurybot.findings.tally import Cast
 
 MAX_REASON_CHARS = 1_000
@@ -14,6 +14,14 @@ def missing_votes(asked: Sequence[str]) -> Callable[[Ballots], str | None]:
     def check(reply: Ballots) -> str | None:
         missing = [each for each in asked if each not in {ballot.id for ballot in reply.votes}]
         return f"You gave no vote on {', '.join(missing)}. Send all your votes again." if missing else None
+
+    return check
+
+
+def missing_rulings(asked: Sequence[str]) -> Callable[[Synthesis], str | None]:
+    def check(reply: Synthesis) -> str | None:
+        missing = [each for each in asked if each not in {decision.id for decision in reply.rulings}]
+        return f"You gave no ruling on {', '.join(missing)}. Send your whole reply again." if missing else None
 
     return check
 

@@ -14,6 +14,7 @@ from jurybot.workflows.review.find import Found
 from jurybot.workflows.review.judge import EVIDENCE_TOKENS_EACH, Judged, is_severe
 from jurybot.workflows.review.plan import Plan, material_tokens
 from jurybot.workflows.review.pool import Pool, place_of
+from jurybot.workflows.voting import missing_rulings
 
 MAX_SHOWN = 40
 MAX_ADVICE = 20
@@ -55,11 +56,6 @@ async def rule_on_conflicts(
         advice=advice,
         evidence=evidence.text if conflicts else "",
     )
-
-    def check(reply: Synthesis) -> str | None:
-        missing = [f.id for f in conflicts if f.id not in {decision.id for decision in reply.rulings}]
-        return f"You gave no ruling on {', '.join(missing)}. Send your whole reply again." if missing else None
-
-    job = Job("rule and direct", task, Synthesis, check=check)
+    job = Job("rule and direct", task, Synthesis, check=missing_rulings([finding.id for finding in conflicts]))
     answer = await run.try_ask(run.agent(agent.name, agent.shift + shift), job)
     return answer.value if answer else None

@@ -1,0 +1,41 @@
+"""Runs any workflow but the review on a pull request, and posts its result as one comment."""
+
+import hashlib
+
+from jurybot.action.errand import Outcome
+from jurybot.action.visit import Visit
+from jurybot.github.client import GitHubError
+from jurybot.github.comments import keep_comment
+from jurybot.github.history import read_history
+from jurybot.github.state import MAX_COMMENT_CHARS
+from jurybot.render.fitting import cut, fitted
+from jurybot.render.formats import Page
+from jurybot.workflows.launch import Finished
+
+_ROOM = MAX_COMMENT_CHARS - 200
+
+
+def reply(visit: Visit, markdown: str) -> None:
+    """Answers where the question was asked. Running the same errand again edits its answer."""
+    errand, comment = visit.errand, visit.errand.comment
+    if not errand.posts:
+        return
+    asked = f"{errand.workflow}-{hashlib.sha256(errand.inputs.prompt.encode(errors='replace')).hexdigest()[:8]}"
+    marker = f"<!-- jurybot-answer {errand.instance} {comment.comment_id if comment else asked} -->"
+    history = read_history(visit.hub, visit.pull.number)
+    thread = history.thread_of(comment.comment_id) if comment and comment.in_thread else None
+    keep_comment(visit.hub, visit.pull.number, history, marker, f"{marker}\n{cut(markdown, _ROOM)}", thread)
+
+
+def deliver(visit: Visit, finished: Finished) -> Outcome:
+    templates = visit.setup.templates
+    try:
+        reply(visit, fitted(finished.result, templates, Page(), _ROOM))
+    except GitHubError as error:
+        if not (error.denied and visit.errand.restricted):
+            return Outcome(finished, templates, error=error)
+    return Outcome(finished, templates)
+
+
+def answer(visit: Visit) -> Outcome:
+    return deliver(visit, visit.execute(visit.launch()))

@@ -1,0 +1,156 @@
+"""Requests to GitHub's API: within a deadline, with typed replies, and never creating anything twice."""
+
+import itertools
+import math
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, cast
+
+from github import Auth, Github, GithubException
+from github.Requester import Requester
+from pydantic import BaseModel
+
+from jurybot.errors import JurybotError
+from jurybot.github.site import Site
+
+ATTEMPTS = 3
+BACKOFF_SECONDS = 0.5
+REQUEST_SECONDS = 15
+
+M = TypeVar("M", bound=BaseModel)
+T = TypeVar("T")
+
+
+class GitHubError(JurybotError):
+    """`status` is 0 if there was no usable reply."""
+
+    def __init__(self, what: str, why: str, status: int = 0, wait: float | None = None) -> None:
+        super().__init__(f"Could not {what}: {why}.")
+        self.status = status
+        self.wait = wait
+        """How long GitHub asked us to hold off, if it did."""
+
+    @property
+    def denied(self) -> bool:
+        return self.status == 403 and self.wait is None
+
+    @property
+    def unclear(self) -> bool:
+        """A write that fails in this way may have taken effect."""
+        return self.status == 0 or self.status >= 500
+
+
+class Created(BaseModel):
+    id: int
+
+
+class Hub:
+    """One repository. `what` completes "Could not …", and `needs` is the permission that a refusal points to."""
+
+    def __init__(self, site: Site, deadline: float) -> None:
+        self.site = site
+        self.deadline = deadline
+        """On the monotonic clock."""
+        self._requesters: dict[int, Requester] = {}
+        self._out_of_time = False
+
+    def get(self, model: type[M], path: str, what: str, **query: object) -> M:
+        """`path` follows `/repos/OWNER/NAME`."""
+        return self._retrying(lambda: self._rest(model, "GET", path, what, "", query, None))
+
+    def put(self, method: str, path: str, body: Mapping[str, object], what: str, needs: str) -> None:
+        """A write that does no harm if it is repeated."""
+        self._retrying(lambda: self._rest(Created, method, path, what, needs, {}, body))
+
+    def create(self, path: str, body: Mapping[str, object], what: str, needs: str, landed: Callable[[], bool]) -> None:
+        """After an unclear failure, `landed` looks for the thing before it is sent again."""
+        self._retrying(lambda: self._rest(Created, "POST", path, what, needs, {}, body), landed)
+
+    def graphql(self, model: type[M], query: str, variables: dict[str, Any], what: str, needs: str = "") -> M:
+        def call(requester: Requester) -> M:
+            return model.model_validate(requester.graphql_query(query, variables)[1].get("data"))
+
+        return self._retrying(lambda: self._once(call, what, needs))
+
+    def _rest(
+        self, model: type[M], method: str, path: str, what: str, needs: str, query: Mapping[str, object], body: object
+    ) -> M:
+        url = f"/repos/{self.site.repository}{path}"
+
+        def call(requester: Requester) -> M:
+            return model.model_validate(requester.requestJsonAndCheck(method, url, dict(query), input=body)[1])
+
+        return self._once(call, what, needs)
+
+    def _retrying(self, attempt: Callable[[], T], landed: Callable[[], bool] | None = None) -> T:
+        for number in itertools.count(1):
+            try:
+                return attempt()
+            except GitHubError as error:
+                if not error.unclear and error.wait is None:
+                    raise
+                wait = BACKOFF_SECONDS * 2 ** (number - 1) if error.wait is None else error.wait
+                last = number == ATTEMPTS or time.monotonic() + wait >= self.deadline
+                time.sleep(0 if last else wait)
+                if landed and error.unclear and landed():
+                    return cast(T, None)
+                if last:
+                    raise
+        raise AssertionError("the last attempt returns or raises")
+
+    def _once(self, call: Callable[[Requester], T], what: str, needs: str) -> T:
+        if self._out_of_time:
+            raise GitHubError(what, "the time limit was reached", status=408)
+        try:
+            return call(self._requester())
+        except GithubException as error:
+            raise _refusal(error, what, needs) from error
+        except OSError as error:
+            # Past the deadline a result is still worth one try at each step, but not more waiting.
+            self._out_of_time = time.monotonic() >= self.deadline
+            raise GitHubError(what, f"no answer from {self.site.api_url} ({type(error).__name__})") from error
+        except (ValueError, TypeError, AttributeError) as error:
+            raise GitHubError(what, "GitHub's reply was malformed") from error
+        except RuntimeError as error:
+            raise GitHubError(what, "GitHub redirected to another host", status=301) from error
+
+    def _requester(self) -> Requester:
+        """A request may take a quarter of the time that is left, so that a hang leaves time for the rest."""
+        seconds = max(1, min(REQUEST_SECONDS, math.ceil((self.deadline - time.monotonic()) / 4)))
+        if seconds not in self._requesters:
+            self._requesters[seconds] = Github(
+                auth=Auth.Token(self.site.token) if self.site.token else None,
+                base_url=self.site.api_url,
+                user_agent="jurybot",
+                timeout=seconds,
+                verify=self.site.ca_file or True,
+                # PyGithub's own retries repeat POSTs and know no deadline, and its pauses add a second to each write.
+                retry=0,
+                seconds_between_requests=None,
+                seconds_between_writes=None,
+            ).requester
+        return self._requesters[seconds]
+
+
+def _refusal(error: GithubException, what: str, needs: str) -> GitHubError:
+    headers = error.headers or {}
+    data = error.data if isinstance(error.data, dict) else {}
+    details = [each for each in data.get("errors") or [] if isinstance(each, dict)]
+    kinds = {each.get("type") for each in details}
+    message = str(data.get("message") or next((each.get("message") for each in details), "") or "").strip()
+    status = 403 if "FORBIDDEN" in kinds else 429 if "RATE_LIMITED" in kinds else error.status
+    if status == 429 or (status == 403 and ("retry-after" in headers or "rate limit" in message.lower())):
+        return GitHubError(what, "GitHub's rate limit was reached", status, _wait(headers))
+    if status == 401:
+        return GitHubError(what, "GitHub refused the token (HTTP 401)", status)
+    if status == 403 and needs:
+        return GitHubError(what, f"the token lacks the permission `{needs}` (HTTP 403)", status)
+    return GitHubError(what, f"HTTP {status}, {message[:200].rstrip('.')}".rstrip(", "), status)
+
+
+def _wait(headers: Mapping[str, str]) -> float:
+    if headers.get("retry-after", "").isdigit():
+        return float(headers["retry-after"])
+    if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdigit():
+        return max(1, int(headers["x-ratelimit-reset"]) - time.time())
+    return 60
