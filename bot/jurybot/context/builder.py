@@ -42,7 +42,7 @@ class Place(Record):
 
 
 def evidence_allowance(diff: int, whole_files: int) -> int:
-    """Hunks and evidence together get about half of what the whole files would take, within bounds that follow the diff."""
+    """Hunks and evidence get about half of what the whole files would take, within bounds that follow the diff."""
     wanted = max(int(SHARE_OF_WHOLE_FILES * whole_files) - diff, LEAST_EVIDENCE, diff // 5)
     return min(wanted, _EVIDENCE_FOR_ONE_LINE + 2 * diff, MOST_EVIDENCE)
 

@@ -52,8 +52,9 @@ def dangling_symbols(source: Source, files: Sequence[FileChange]) -> Iterator[Fi
             severity="high",
             category="correctness",
             title=f"`{name}` is still used, but its definition is gone",
-            body=f"This change removes or renames `{name}`, which was at {each.definition.path}:{each.definition.line}, "
-            "so this line no longer finds it." + (f" It is also used at {places}{more}." if others else ""),
+            body=f"This change removes or renames `{name}`, which was at {each.definition.path}:"
+            f"{each.definition.line}, so this line no longer finds it."
+            + (f" It is also used at {places}{more}." if others else ""),
             quote=head.lines(path)[line - 1],
         )
 
