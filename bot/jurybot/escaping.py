@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from collections.abc import Collection
 
 # Control characters, and those that reorder or break the text around them.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -13,6 +14,8 @@ _PUNCTUATION = re.compile(r"[\\`*\[\]<>|~$#]|&(?=#|\w+;)|(?<![^\W_])_|_(?![^\W_]
 _BLOCK_START = re.compile(r"^(\d*)([-+=:]|(?<=\d)[.)](?= |$))")
 _FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})([\w+-]*)[ \t]*\n(.*?)^ {0,3}\1[ \t]*$", re.DOTALL | re.MULTILINE)
 _LIST_ITEM = re.compile(r"\s*([-*]|\d{1,3}\.) +(?=\S)")
+_ACTIVE_FENCES = ("suggestion", "mermaid", "math", "geojson", "topojson", "stl")
+_ESCAPE_OR_CODE = re.compile(r"\\(?P<escaped>.)|(?P<ticks>`+).*?(?<!`)(?P=ticks)(?!`)", re.DOTALL)
 _ZERO_WIDTH = "\u200b"
 
 
@@ -67,19 +70,25 @@ def markdown(text: str) -> str:
     return _BLOCK_START.sub(r"\1\\\2", line)
 
 
-def markdown_blocks(text: str) -> str:
-    """Like `markdown`, but keeps paragraphs, flat lists and fenced code."""
+def markdown_blocks(text: str, diagrams: Collection[str] = ()) -> str:
+    """Like `markdown`, but keeps paragraphs, flat lists and fenced code. Only one of `diagrams` is drawn."""
     text = terminal(text)
     blocks: list[str] = []
     position = 0
     for match in _FENCE.finditer(text):
         # A fence that GitHub would act on, such as `suggestion` or `mermaid`, is shown as plain code.
-        language = (
-            "" if match[2].lower() in ("suggestion", "mermaid", "math", "geojson", "topojson", "stl") else match[2]
-        )
-        blocks += [*_paragraphs(text[position : match.start()]), code_block(match[3].rstrip("\n"), language)]
+        code = match[3].rstrip("\n")
+        language = "mermaid" if code in diagrams else "" if match[2].lower() in _ACTIVE_FENCES else match[2]
+        blocks += [*_paragraphs(text[position : match.start()]), code_block(code, language)]
         position = match.end()
     return "\n\n".join([*blocks, *_paragraphs(text[position:])])
+
+
+def portable(page: str) -> str:
+    """Respells the escapes that Python-Markdown, and so MkDocs, does not know, as entities that any renderer does."""
+    return _ESCAPE_OR_CODE.sub(
+        lambda match: f"&#{ord(match['escaped'])};" if match["escaped"] in tuple("<&~$|=:") else match[0], page
+    )
 
 
 def code_span(text: str) -> str:

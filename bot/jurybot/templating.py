@@ -2,7 +2,7 @@
 
 import hashlib
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from typing import Any
 from urllib.parse import quote
@@ -52,6 +52,10 @@ def _data(text: str, label: str) -> str:
     return f'<{tag} is="{label}">\n{text}\n</{tag}>'
 
 
+def _blocks(text: str, indent: int = 0, diagrams: Collection[str] = ()) -> Safe:
+    return Safe(textwrap.indent(escaping.markdown_blocks(text, diagrams), " " * indent))
+
+
 def _link(label: object, url: str | None) -> Safe:
     text = _markdown(label)
     return Safe(f"[{text}]({quote(url, safe=':/?#=&%@+')})" if url else text)
@@ -78,7 +82,7 @@ _FILTERS: dict[str, dict[str, Callable[..., object]]] = {
     "md": {
         "code": lambda text: Safe(escaping.code_span(str(text))),
         "fence": lambda text, language="": Safe(escaping.code_block(text, language)),
-        "blocks": lambda text, indent=0: Safe(textwrap.indent(escaping.markdown_blocks(text), " " * indent)),
+        "blocks": _blocks,
         "cell": lambda value: Safe(escaping.table_cell(_markdown(value))),
         "link": _link,
         "commas": lambda values, separator=", ": Safe(separator.join(map(_markdown, values))),

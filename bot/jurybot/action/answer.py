@@ -1,6 +1,7 @@
 """Runs any workflow but the review on a pull request, and posts its result as one comment."""
 
 import hashlib
+from collections.abc import Callable
 
 from jurybot.action.errand import Outcome
 from jurybot.action.visit import Visit
@@ -27,14 +28,20 @@ def reply(visit: Visit, markdown: str) -> None:
     keep_comment(visit.hub, visit.pull.number, history, marker, f"{marker}\n{cut(markdown, _ROOM)}", thread)
 
 
-def deliver(visit: Visit, finished: Finished) -> Outcome:
-    templates = visit.setup.templates
+def posting(visit: Visit, finished: Finished, post: Callable[[], None]) -> Outcome:
+    """A result that cannot be posted is kept for the job summary. A fork's token is not expected to write."""
     try:
-        reply(visit, fitted(finished.result, templates, Page(), _ROOM))
+        if visit.errand.posts:
+            post()
     except GitHubError as error:
         if not (error.denied and visit.errand.restricted):
-            return Outcome(finished, templates, error=error)
-    return Outcome(finished, templates)
+            return Outcome(finished, visit.setup.templates, error=error)
+    return Outcome(finished, visit.setup.templates)
+
+
+def deliver(visit: Visit, finished: Finished, page: Page | None = None) -> Outcome:
+    markdown = fitted(finished.result, visit.setup.templates, page or Page(), _ROOM)
+    return posting(visit, finished, lambda: reply(visit, markdown))
 
 
 def answer(visit: Visit) -> Outcome:

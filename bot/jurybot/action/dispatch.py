@@ -6,8 +6,11 @@ from dataclasses import replace
 from jurybot.action.answer import answer
 from jurybot.action.branch import on_branch
 from jurybot.action.conversation import obey
+from jurybot.action.describe import describe
+from jurybot.action.docs import docs_on_branch, docs_on_pull
 from jurybot.action.errand import Errand, Outcome
 from jurybot.action.events import Commented, Pushed, Queued, Started
+from jurybot.action.fix import fix
 from jurybot.action.review import review
 from jurybot.action.verdicts import announce, with_check
 from jurybot.action.visit import Visit, visiting
@@ -19,8 +22,13 @@ from jurybot.github.pull import can_write, read_pull
 from jurybot.templating import Templates
 
 # Workflows that do more than post their result, on a pull request and without one.
-_ON_PULL: dict[str, Callable[[Visit], Outcome]] = {"review": review}
-_ON_BRANCH: dict[str, Callable[[Errand, str], Outcome]] = {}
+_ON_PULL: dict[str, Callable[[Visit], Outcome]] = {
+    "review": review,
+    "describe": describe,
+    "docs": docs_on_pull,
+    "fix": fix,
+}
+_ON_BRANCH: dict[str, Callable[[Errand, str], Outcome]] = {"docs": docs_on_branch}
 
 
 def _perform(visit: Visit) -> Outcome:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 
 from jurybot.action.errand import Errand
+from jurybot.github.description import authors_text
 from jurybot.github.pull import Pull, can_write, merge_base
 from jurybot.github.saved import Saved, read_saved
 from jurybot.repo.fetch import fetch
@@ -49,7 +50,8 @@ class Visit:
 
     @cached_property
     def source(self) -> Source:
-        return between(self.git, self.base, self.pull.head.sha, self.trusted, self.pull.title, self.pull.body or "")
+        said = authors_text(self.pull.body or "")
+        return between(self.git, self.base, self.pull.head.sha, self.trusted, self.pull.title, said)
 
     @property
     def remembers(self) -> bool:

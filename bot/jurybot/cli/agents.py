@@ -12,8 +12,6 @@ from jurybot.workflows.roster import roster
 @with_options(*SETTINGS, "base", "format")
 def agents(options: Options) -> int:
     """List the agents: what each is for, what brings it in, and its model."""
-    if options.format == "sarif":
-        raise InputError("`--format sarif` is for `review` only.")
     setup = read_setup(options)
     if setup.problem:
         raise InputError(setup.problem)

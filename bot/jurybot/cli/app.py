@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from jurybot.cli import action, agents, context, doctor, fix, questions, review
+from jurybot.cli import action, agents, context, doctor, fix, pipelines, questions, review, trace
 from jurybot.cli.terminal import say
 from jurybot.errors import InputError, JurybotError
 from jurybot.workflows.setup import own_keys
@@ -20,7 +20,11 @@ app.command()(context.context)
 app.command()(questions.ask)
 app.command()(questions.ccg)
 app.command()(questions.do)
+app.command()(pipelines.describe)
+app.command()(pipelines.docs)
 app.command()(fix.fix)
+app.command()(pipelines.run)
+app.command()(trace.trace)
 app.command()(agents.agents)
 app.command()(doctor.doctor)
 app.command()(action.action)

@@ -16,8 +16,6 @@ from jurybot.workflows.review.plan import SHARD_TOKENS
 @with_options(*SETTINGS, *RANGE, "pr", "format", "output_dir")
 def context(options: Options) -> int:
     """Show the code that the finders would get, and why. No model is called."""
-    if options.format == "sarif":
-        raise InputError("`--format sarif` is for `review` only.")
     with prepare("review", options, Inputs()) as launch:
         setup, source = launch.setup, launch.visible
         if setup.problem:

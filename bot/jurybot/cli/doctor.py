@@ -17,8 +17,6 @@ from jurybot.workflows.doctor import examine
 @with_options(*SETTINGS, "base", "timeout", "format")
 def doctor(options: Options, offline: Annotated[bool, Option("--offline", help="Call no model.")] = False) -> int:
     """Say whether each provider is usable and why not, and check the policy, agent and workflow files."""
-    if options.format == "sarif":
-        raise InputError("`--format sarif` is for `review` only.")
     with Git.open(options.repo, or_empty=True) as git:
         trusted = Snapshot(git, trusted_tree(git, options.base))
         checkup, setup = examine(trusted, select_tree(git).head, options.overrides, os.environ, offline=offline)

@@ -1,6 +1,5 @@
 """`jurybot fix`."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -56,7 +55,7 @@ def fix(
     terminal.show(result, launch.setup.templates, options.format)
     if isinstance(result, Fix) and result.patch:
         path = finished.journal.folder / PATCH_FILE
-        terminal.say(f"The patch is in {os.path.relpath(path) if path.is_relative_to(Path.cwd()) else path}")
+        terminal.say(f"The patch is in {terminal.short(path)}")
         if result.apply_error:
             raise JurybotError(result.apply_error)
     return finished.exit_code

@@ -58,7 +58,10 @@ def with_options(*names: str) -> Callable[[Callable[..., int]], Callable[..., in
         @functools.wraps(command)
         def flattened(**given: Any) -> int:
             shared = {name: given.pop(name) for name in names}
-            return command(Options(**shared | {"format": shared.get("format", "text").lower()}), **given)
+            options = Options(**shared | {"format": shared.get("format", "text").lower()})
+            if options.format == "sarif" and command.__name__ != "review":
+                raise InputError("`--format sarif` is for `review` only.")
+            return command(options, **given)
 
         keyword = inspect.Parameter.KEYWORD_ONLY
         own = [each.replace(kind=keyword) for each in list(inspect.signature(command).parameters.values())[1:]]

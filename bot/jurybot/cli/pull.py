@@ -42,8 +42,6 @@ def pull_launch(pick: Pick, options: Options, inputs: Inputs) -> Iterator[Launch
 
 
 def run_on_pull(workflow: str, options: Options, inputs: Inputs, sarif_in: Sequence[Path] = ()) -> int:
-    if options.format == "sarif" and workflow != "review":
-        raise InputError("`--format sarif` is for `review` only.")
     errand, number = _errand(workflow, options, inputs)
     with progress() as listener:
         outcome = on_pull(replace(errand, listeners=[listener], sarif_in=sarif_in), number)

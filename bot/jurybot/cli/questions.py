@@ -1,6 +1,5 @@
 """`jurybot ask`, `ccg` and `do`: the commands that take a question."""
 
-import os
 import re
 import sys
 from pathlib import Path
@@ -52,7 +51,7 @@ def ask(
     elif not finished.bad_policy:
         terminal.say(f"jurybot: {provider} gave no answer: {result.degradations[0].why}.")
     for path in finished.artifacts:
-        terminal.say(f"Saved to {os.path.relpath(path) if path.is_relative_to(Path.cwd()) else path}")
+        terminal.say(f"Saved to {terminal.short(path)}")
     return finished.exit_code
 
 

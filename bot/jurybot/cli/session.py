@@ -55,8 +55,6 @@ def prepare(pick: Pick, options: Options, inputs: Inputs, *, repo_optional: bool
         return
     selection = Selection(options.repo, options.base, options.head, options.output_dir, repo_optional)
     with local_launch(pick, selection, options.overrides, os.environ) as launch:
-        if options.format == "sarif" and launch.workflow.name != "review":
-            raise InputError("`--format sarif` is for `review` only.")
         yield replace(launch, inputs=inputs)
 
 

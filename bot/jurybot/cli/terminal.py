@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 
 from jurybot import escaping
 from jurybot.findings.result import Result
@@ -25,6 +26,10 @@ def has_colour() -> bool:
 
 def width() -> int:
     return max(40, min(MAX_WIDTH, shutil.get_terminal_size((MAX_WIDTH, 0)).columns))
+
+
+def short(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def say(text: str) -> None:

@@ -18,6 +18,7 @@ from jurybot.findings.result import Degradation
 from jurybot.journal.folder import Journal
 from jurybot.providers.endpoints import UnavailableError
 from jurybot.repo.snapshot import Snapshot
+from jurybot.structure.codebase import Codebase
 from jurybot.templating import Templates
 
 MAX_PROMPT_CHARS = 400_000
@@ -49,12 +50,16 @@ class Run(Workspace):
     journal: Journal
     templates: Templates
     context: ContextBuilder
+    codebase: Callable[[], Codebase]
+    """The head's modules. Each file is parsed once in a run, and only if it is asked for."""
     settings_digest: str
     settings_problem: Callable[[Snapshot], str | None]
     """What is wrong with the policy, agent and workflow files of a tree, if anything."""
     deadline: float
     """On the monotonic clock. Inside a step, it is that step's."""
     degradations: list[Degradation] = field(default_factory=list)
+    diagrams: list[str] = field(default_factory=list)
+    """The Mermaid that code has written in this run. No other is ever shown as a picture."""
     step: str = ""
     needs: tuple[str, ...] = ()
     hold: float = 0

@@ -15,6 +15,7 @@ from pydantic_core import to_jsonable_python
 
 from jurybot.errors import JurybotError
 from jurybot.journal.events import Event, Kind, Listener
+from jurybot.journal.trace import TRACE_FILE
 from jurybot.secrets import Redactor
 
 DEFAULT_OUTPUT_DIR = ".jurybot"
@@ -57,7 +58,7 @@ class Journal:
 
     def emit(self, kind: Kind, **fields: Any) -> None:
         event = Event(kind=kind, run=self.id, at=self.elapsed, **self.redact.data(fields))
-        with (self.folder / "trace.jsonl").open("a", encoding="utf-8") as trace:
+        with (self.folder / TRACE_FILE).open("a", encoding="utf-8") as trace:
             trace.write(event.model_dump_json(exclude_none=True) + "\n")
         for listener in self._listeners:
             listener(event)

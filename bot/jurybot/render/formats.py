@@ -37,8 +37,11 @@ def as_json(result: Result) -> str:
 
 
 def as_markdown(result: Result, templates: Templates, page: Page | None = None) -> str:
-    text = templates.render(f"{result.template}.md.j2", result=result, page=page or Page())
-    return _FENCE_OR_GAP.sub(lambda match: match[0] if match[1] else "\n\n", text)
+    return tidy(templates.render(f"{result.template}.md.j2", result=result, page=page or Page()))
+
+
+def tidy(markdown: str) -> str:
+    return _FENCE_OR_GAP.sub(lambda match: match[0] if match[1] else "\n\n", markdown)
 
 
 def as_text(result: Result, templates: Templates, *, colour: bool, width: int) -> str:

@@ -1,6 +1,8 @@
 """Runs git so that neither the user's configuration nor a checkout's files can change what it says."""
 
+import contextlib
 import os
+import signal
 import subprocess
 import tempfile
 import threading
@@ -61,13 +63,13 @@ def run_git(
         given.seek(0)
         with _start(args, cwd, env or {}, stdin=given.fileno(), stderr=errors.fileno()) as process:
             assert process.stdout
-            timer = threading.Timer(timeout or 0, process.kill)
+            timer = threading.Timer(timeout or 0, _kill, [process])
             if timeout:
                 timer.start()
             output: bytes = process.stdout.read(-1 if limit is None else limit + 1)
             timer.cancel()
             if limit is not None and len(output) > limit:
-                process.kill()
+                _kill(process)
                 raise OutputTooLargeError(f"git {args[0]} printed more than {limit:,} bytes.")
         if process.returncode not in ok:
             errors.seek(0)
@@ -76,6 +78,12 @@ def run_git(
             reason = fatal[0].split(": ", 1)[-1] if fatal else "it was stopped before it finished"
             raise GitError(f"git {args[0]} failed: {reason.rstrip('.')}.")
     return output
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    """With its helpers, such as the one that speaks HTTP, which would keep its output open."""
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
 
 
 def _start(

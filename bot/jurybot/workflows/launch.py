@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -26,6 +26,7 @@ from jurybot.providers.gateway import Gateway
 from jurybot.providers.ledger import Ledger
 from jurybot.render.formats import as_json, as_markdown
 from jurybot.repo.source import Source
+from jurybot.structure.codebase import Codebase
 from jurybot.templating import Templates
 from jurybot.workflows.overrides import Overrides
 from jurybot.workflows.registry import TOOLS
@@ -44,6 +45,8 @@ class Output(Result):
     template: ClassVar[str] = "output"
 
     steps: list[StepOutput] = []
+    diagrams: list[str] = []
+    """The Mermaid that `generate_mermaid` wrote."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,7 @@ async def _execute(launch: Launch) -> Finished:
         journal=journal,
         templates=setup.templates,
         context=ContextBuilder(source),
+        codebase=cache(partial(Codebase, source.head)),
         settings_digest=setup.digest,
         settings_problem=problem_of,
         deadline=launch.started + budget.timeout,
@@ -178,7 +182,7 @@ async def _result(workflow: Workflow, run: Run) -> Result:
         for step, value in done
         if value is not None
     ]
-    return Output(steps=steps, status="failed" if failed else "complete")
+    return Output(steps=steps, diagrams=run.diagrams, status="failed" if failed else "complete")
 
 
 def _stamped(result: Result, workflow: Workflow, run: Run) -> Result:

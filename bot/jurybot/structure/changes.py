@@ -1,0 +1,117 @@
+"""Which definitions a change adds, removes or alters."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from jurybot.context.languages import language_of
+from jurybot.context.symbols import nodes_of
+from jurybot.findings.finding import Record
+from jurybot.repo.change import FileChange
+from jurybot.structure.codebase import Codebase, by_module, module_of
+from jurybot.structure.signatures import Symbol, flattened
+
+How = Literal["added", "removed", "signature", "body"]
+
+
+class SymbolChange(Record):
+    name: str
+    how: How
+    path: str
+    line: int
+    """At head; at base for a removal."""
+    before: str = ""
+    after: str = ""
+    """Its signatures."""
+    public: bool = True
+
+
+@dataclass(frozen=True)
+class Located:
+    code: Codebase
+    path: str
+    symbol: Symbol
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.code.tree.lines(self.path)[self.symbol.start - 1 : self.symbol.end])
+
+    @property
+    def logic(self) -> str:
+        """Its text without comments, docstrings and spacing. A type's members count by themselves."""
+        if self.symbol.members:
+            return ""
+        text = self.text
+        language = language_of(self.path)
+        parsed = self.code.parsed(self.path)
+        assert language and parsed
+        remarks = nodes_of(parsed[0], _COMMENTS.get(language.name, "comment"))
+        if language.family == "python":
+            remarks += parsed[0].find_all(kind="string", inside={"kind": "expression_statement"})
+        for remark in remarks:
+            if self.symbol.start <= remark.range().start.line + 1 <= self.symbol.end:
+                text = text.replace(remark.text(), "", 1)
+        # In Python, how far a line is indented is logic.
+        lines = [line for line in text.split("\n") if line.strip()]
+        margin = len(lines[0]) - len(lines[0].lstrip()) if lines else 0
+        return "\n".join(line[margin:].rstrip() for line in lines) if language.family == "python" else _bare(text)
+
+
+_COMMENTS = {
+    "java": "line_comment block_comment",
+    "rust": "line_comment block_comment",
+    "kotlin": "line_comment multiline_comment",
+}
+
+
+def _bare(code: str) -> str:
+    return "".join(code.split()).replace(",)", ")")
+
+
+def compare(name: str, old: Located | None, new: Located | None) -> SymbolChange | None:
+    """None if the definition means what it did, wherever it now stands."""
+    now = new or old
+    assert now
+    how: How
+    if old is None or new is None or (old.symbol.public and not new.symbol.public):
+        how = "removed" if old else "added"
+    elif _bare(old.symbol.signature) != _bare(new.symbol.signature):
+        how = "signature"
+    elif old.text != new.text and old.logic != new.logic:
+        how = "body"
+    else:
+        return None
+    return SymbolChange(
+        name=name,
+        how=how,
+        path=now.path,
+        line=now.symbol.start,
+        before=old.symbol.signature if old else "",
+        after=new.symbol.signature if new else "",
+        public=(old or now).symbol.public,
+    )
+
+
+def symbol_changes(base: Codebase, head: Codebase, files: Iterable[FileChange]) -> Iterator[SymbolChange]:
+    """Module by module, so that a move between the files of one Go package is no change."""
+    files = [file for file in files if language_of(file.path)]
+    old_paths = {file.path: file.old_path for file in files}
+    for paths in by_module(old_paths).values():
+        was = [old_paths[path] for path in paths]
+        if not all(c.outline(p).parsed for c, each in ((base, was), (head, paths)) for p in each if p in c.tree.files):
+            continue
+        old, new = _definitions(base, was), _definitions(head, paths)
+        whole = old.keys() ^ new.keys()
+        for name in new | old:
+            # The members of a type that came or went say nothing more.
+            if name.rpartition(".")[0] not in whole and (change := compare(name, old.get(name), new.get(name))):
+                yield change
+
+
+def _definitions(code: Codebase, paths: Iterable[str]) -> dict[str, Located]:
+    present = [path for path in paths if path in code.tree.files]
+    return {s.name: Located(code, path, s) for path in present for s in flattened(code.outline(path).symbols) if s.name}
+
+
+def touched_modules(files: Iterable[FileChange]) -> set[str]:
+    return {module_of(path) for file in files for path in (file.path, file.old_path) if language_of(path)}
