@@ -11,6 +11,7 @@ from jurybot.action.docs import docs_on_branch, docs_on_pull
 from jurybot.action.errand import Errand, Outcome
 from jurybot.action.events import Commented, Pushed, Queued, Started
 from jurybot.action.fix import fix
+from jurybot.action.impact import impact_on_branch, impact_on_pull
 from jurybot.action.review import review
 from jurybot.action.verdicts import announce, with_check
 from jurybot.action.visit import Visit, visiting
@@ -27,8 +28,9 @@ _ON_PULL: dict[str, Callable[[Visit], Outcome]] = {
     "describe": describe,
     "docs": docs_on_pull,
     "fix": fix,
+    "impact": impact_on_pull,
 }
-_ON_BRANCH: dict[str, Callable[[Errand, str], Outcome]] = {"docs": docs_on_branch}
+_ON_BRANCH: dict[str, Callable[[Errand, str], Outcome]] = {"docs": docs_on_branch, "impact": impact_on_branch}
 
 
 def _perform(visit: Visit) -> Outcome:

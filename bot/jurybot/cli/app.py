@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from jurybot.cli import action, agents, context, doctor, fix, pipelines, questions, review, trace
+from jurybot.cli import action, agents, context, doctor, fix, impact, init, pipelines, questions, review, trace
 from jurybot.cli.terminal import say
 from jurybot.errors import InputError, JurybotError
 from jurybot.workflows.setup import own_keys
@@ -22,11 +22,13 @@ app.command()(questions.ccg)
 app.command()(questions.do)
 app.command()(pipelines.describe)
 app.command()(pipelines.docs)
+app.command()(impact.impact)
 app.command()(fix.fix)
 app.command()(pipelines.run)
 app.command()(trace.trace)
 app.command()(agents.agents)
 app.command()(doctor.doctor)
+app.command()(init.init)
 app.command()(action.action)
 
 

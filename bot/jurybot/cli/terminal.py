@@ -14,14 +14,14 @@ from jurybot.templating import Templates
 MAX_WIDTH = 110
 
 
-def _in_actions() -> bool:
+def in_actions() -> bool:
     """A command can be a step of a job too, and then the runner reads all that it prints."""
     return os.environ.get("GITHUB_ACTIONS") == "true"
 
 
 def has_colour() -> bool:
     wanted = bool(os.environ.get("FORCE_COLOR")) or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
-    return wanted and not os.environ.get("NO_COLOR") and not _in_actions()
+    return wanted and not os.environ.get("NO_COLOR") and not in_actions()
 
 
 def width() -> int:
@@ -34,12 +34,12 @@ def short(path: Path) -> Path:
 
 def say(text: str) -> None:
     """One message on stderr. It may hold text from anyone."""
-    print(escaping.runner_log(text) if _in_actions() else escaping.terminal(text), file=sys.stderr, flush=True)
+    print(escaping.runner_log(text) if in_actions() else escaping.terminal(text), file=sys.stderr, flush=True)
 
 
 def put(text: str) -> None:
     """The result, already escaped for a terminal."""
-    print(escaping.runner_log(text) if _in_actions() else text, flush=True)
+    print(escaping.runner_log(text) if in_actions() else text, flush=True)
 
 
 def put_json(text: str) -> None:

@@ -64,6 +64,10 @@ class _Comparison(BaseModel):
     merge_base_commit: _Commit
 
 
+class _Visibility(BaseModel):
+    private: bool
+
+
 class _Access(BaseModel):
     permission: str
 
@@ -91,3 +95,7 @@ def can_write(hub: Hub, login: str) -> bool:
             raise
         return False
     return access.permission in ("admin", "write")
+
+
+def is_private(hub: Hub) -> bool:
+    return hub.get(_Visibility, "", "read the repository").private

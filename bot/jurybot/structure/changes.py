@@ -11,7 +11,7 @@ from jurybot.repo.change import FileChange
 from jurybot.structure.codebase import Codebase, by_module, module_of
 from jurybot.structure.signatures import Symbol, flattened
 
-How = Literal["added", "removed", "signature", "body"]
+How = Literal["added", "removed", "deprecated", "signature", "body"]
 
 
 class SymbolChange(Record):

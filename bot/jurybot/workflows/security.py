@@ -19,7 +19,8 @@ _COMMENT = re.compile(r"\s*(#|//|/?\*)")
 _RISKS = {
     "runs text as code": r"(?<![\w.])(?<!def )(eval|exec)\(|\bnew Function\(",
     "runs a shell": r"\bshell\s*[=:]\s*[Tt]rue|\bos\.(system|popen)\(|\bexecSync\(|Runtime\.getRuntime\(\)\.exec\(",
-    "loads objects from data": r"\b(pickle|marshal|Marshal)\.loads?\(|\byaml\.(unsafe_)?load\((?!.*Safe)|\bunserialize\(",
+    "loads objects from data": r"\b(pickle|marshal|Marshal)\.loads?\(|\byaml\.(unsafe_)?load\((?!.*Safe)"
+    r"|\bunserialize\(",
     "turns off TLS checks": r"\bverify\s*=\s*False|InsecureSkipVerify:\s*true|rejectUnauthorized:\s*false",
     "writes unescaped HTML": r"\.innerHTML\s*\+?=[^=]|dangerouslySetInnerHTML|\bmark_safe\(|\.html_safe\b",
     "builds SQL from text": r"""\.(execute|query|Query|Exec)\(\s*(f["']|`[^`]*\$\{|fmt\.Sprintf|"[^"]*"\s*[+%])""",

@@ -1,0 +1,61 @@
+"""Opens the consumers that `impact` is given: folders on the disk, or repositories on the same GitHub."""
+
+import contextlib
+import re
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from jurybot.errors import InputError, JurybotError
+from jurybot.github.client import Hub
+from jurybot.github.pull import is_private
+from jurybot.github.site import REPOSITORY, Site
+from jurybot.repo.fetch import fetch
+from jurybot.repo.git import Git
+from jurybot.repo.snapshot import Snapshot
+from jurybot.repo.source import select_tree
+from jurybot.workflows.impact.scan import Checkout
+from jurybot.workflows.launch import Launch
+
+MAX_CONSUMERS = 50
+FETCH_SHARE = 0.25
+"""Of the time that is left, so that one consumer that hangs leaves time for the others."""
+
+
+@contextlib.contextmanager
+def with_consumers(
+    launch: Launch, names: Sequence[str], site: Site, folder: Path | None, *, public: bool
+) -> Iterator[Launch]:
+    """Paths are looked for in `folder`, if there is one. For the `public`, all that is not known to be so is hidden."""
+    names = list(dict.fromkeys(name.rstrip("/") or name for name in names))
+    if len(names) > MAX_CONSUMERS:
+        raise InputError(f"That is {len(names)} consumers, and the limit is {MAX_CONSUMERS}.")
+    deadline = launch.started + launch.setup.policy.budget.timeout
+    checkouts = []
+    with contextlib.ExitStack() as repositories:
+        for number, name in enumerate(names, 1):
+            private, tree, problem = True, None, ""
+            try:
+                if folder and "\0" not in name and (folder / name).is_dir():
+                    tree = select_tree(repositories.enter_context(_folder(folder / name))).head
+                elif re.fullmatch(REPOSITORY, name, re.ASCII):
+                    now = time.monotonic()
+                    hub = Hub(site.of(name), now + (deadline - now) * FETCH_SHARE)
+                    private = is_private(hub)
+                    git = repositories.enter_context(Git())
+                    tree = Snapshot(git, fetch(git, hub.site.remote, deadline=hub.deadline))
+                else:
+                    problem = f"It is {'neither a folder nor' if folder else 'not'} OWNER/NAME."
+            except JurybotError as error:
+                problem = str(error)
+            hidden = public and private
+            checkouts.append(Checkout(f"private consumer {number}" if hidden else name, tree, problem, hidden))
+        options = {**launch.inputs.options, "checkouts": checkouts}
+        yield replace(launch, inputs=replace(launch.inputs, options=options))
+
+
+def _folder(path: Path) -> Git:
+    """A folder that is not a repository of its own is read through an empty one."""
+    own = (path / ".git").exists() or ((path / "HEAD").is_file() and (path / "objects").is_dir())
+    return Git.open(path) if own else Git(work_tree=path.resolve())

@@ -1,0 +1,33 @@
+"""`jurybot impact`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from jurybot.cli import terminal
+from jurybot.cli.options import PULL, RANGE, RUN, Options, with_options
+from jurybot.cli.session import perform, prepare, run_workflow
+from jurybot.engine.run import Inputs
+
+
+@with_options(*RUN, *RANGE, *PULL)
+def impact(
+    options: Options,
+    consumer: Annotated[list[str], Option(metavar="PATH|OWNER/NAME", help="A project that may use this one.")],
+) -> int:
+    """Say which other projects a change would break, and where."""
+    if options.pr:
+        return run_workflow("impact", options, Inputs(options={"consumers": consumer}))
+    from jurybot.action.consumers import with_consumers
+    from jurybot.github.site import Site
+
+    with (
+        prepare("impact", options, Inputs()) as bare,
+        # As a step of a job, it prints to a log that may be public.
+        with_consumers(bare, consumer, Site.from_env(os.environ), Path(), public=terminal.in_actions()) as launch,
+    ):
+        finished = perform(launch)
+    terminal.show(finished.result, launch.setup.templates, options.format)
+    return finished.exit_code

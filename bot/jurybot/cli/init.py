@@ -1,0 +1,63 @@
+"""`jurybot init`."""
+
+import json
+import os
+import re
+from typing import Annotated
+
+from typer import Option
+
+from jurybot.cli import terminal
+from jurybot.cli.options import Options, with_options
+from jurybot.config import POLICY_PATHS, Policy
+from jurybot.errors import InputError, JurybotError
+from jurybot.repo.git import Git
+from jurybot.resources import TEMPLATES
+
+PLACEHOLDER = "OWNER/jurybot@REF"
+WORKFLOW_PATHS = (".github/workflows/jurybot.yml", ".github/workflows/jurybot.yaml")
+SCHEMA_PATH = ".github/jurybot.schema.json"
+
+
+def policy_schema() -> str:
+    return json.dumps(Policy.model_json_schema(), indent=2, ensure_ascii=False) + "\n"
+
+
+@with_options("repo")
+def init(
+    options: Options,
+    action: Annotated[
+        str, Option(metavar=PLACEHOLDER, help="What the workflow `uses`.", show_default=False)
+    ] = PLACEHOLDER,
+) -> int:
+    """Write the GitHub workflow, a commented policy file and its schema. Nothing is overwritten."""
+    if not re.fullmatch(r"[\w./-]+@[\w./-]+|\./[\w./-]*|docker://[\w./:@-]+", action, re.ASCII):
+        raise InputError(f"`--action` must be like {PLACEHOLDER}, ./FOLDER or docker://IMAGE, not `{action}`.")
+    with Git.open(options.repo) as git:
+        root = git.work_tree
+    if root is None:
+        raise InputError("`init` needs a work tree, and this repository is bare.")
+    starters = TEMPLATES / "init"
+    files = {
+        WORKFLOW_PATHS: (starters / "workflow.yml").read_text(encoding="utf-8").replace(PLACEHOLDER, action),
+        POLICY_PATHS: (starters / "policy.yml").read_text(encoding="utf-8"),
+        (SCHEMA_PATH,): policy_schema(),
+    }
+    for folder in (root / ".github", root / ".github" / "workflows"):
+        if folder.is_symlink():
+            raise InputError(f"{folder} is a symlink, which GitHub does not follow.")
+    for names, text in files.items():
+        if taken := next((name for name in names if os.path.lexists(root / name)), None):
+            terminal.put(f"Kept {taken}, which already exists.")
+            continue
+        try:
+            (root / names[0]).parent.mkdir(parents=True, exist_ok=True)
+            (root / names[0]).write_text(text, encoding="utf-8")
+        except OSError as error:
+            raise JurybotError(f"Cannot write {names[0]}: {error.strerror}.") from error
+        terminal.put(f"Wrote {names[0]}.")
+        if PLACEHOLDER in text:
+            terminal.put(f"  In it, replace {PLACEHOLDER} with the repository that holds Jurybot, and a commit of it.")
+    terminal.put("Next, add the repository secret ANTHROPIC_API_KEY, and commit these files to the default branch.")
+    terminal.put("OPENAI_API_KEY and GEMINI_API_KEY add the cross-check.")
+    return 0

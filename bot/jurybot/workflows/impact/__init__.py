@@ -1,0 +1,1 @@
+"""`impact`: which other projects a change would break."""
