@@ -3,6 +3,7 @@
 import contextlib
 import sys
 from collections.abc import Iterator
+from functools import partial
 
 from jurybot import escaping
 from jurybot.cli.terminal import say
@@ -13,7 +14,7 @@ from jurybot.journal.events import Event, Listener, describe
 def progress() -> Iterator[Listener]:
     """On a terminal, a spinner for each agent at work, gone at the end. Elsewhere, a line as each one ends."""
     if not sys.stderr.isatty():
-        yield _plain
+        yield partial(_plain, set())
         return
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
@@ -37,6 +38,8 @@ def progress() -> Iterator[Listener]:
         yield listen
 
 
-def _plain(event: Event) -> None:
-    if event.kind in ("agent_end", "warning"):
+def _plain(failures: set[str], event: Event) -> None:
+    """One cause of failure is told once, however many agents it stops."""
+    if event.kind in ("agent_end", "warning") and event.error not in failures:
+        failures.update(filter(None, [event.error]))
         say(describe(event))

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from jurybot.context.languages import language_of
-from jurybot.context.symbols import nodes_of
 from jurybot.findings.finding import Record
 from jurybot.repo.change import FileChange
 from jurybot.structure.codebase import Codebase, by_module, module_of
+from jurybot.structure.essence import Essence, bare, essence
 from jurybot.structure.signatures import Symbol, flattened
 
-How = Literal["added", "removed", "deprecated", "signature", "body"]
+How = Literal["added", "removed", "deprecated", "signature", "body", "annotations"]
 
 
 class SymbolChange(Record):
@@ -37,35 +37,8 @@ class Located:
         return "\n".join(self.code.tree.lines(self.path)[self.symbol.start - 1 : self.symbol.end])
 
     @property
-    def logic(self) -> str:
-        """Its text without comments, docstrings and spacing. A type's members count by themselves."""
-        if self.symbol.members:
-            return ""
-        text = self.text
-        language = language_of(self.path)
-        parsed = self.code.parsed(self.path)
-        assert language and parsed
-        remarks = nodes_of(parsed[0], _COMMENTS.get(language.name, "comment"))
-        if language.family == "python":
-            remarks += parsed[0].find_all(kind="string", inside={"kind": "expression_statement"})
-        for remark in remarks:
-            if self.symbol.start <= remark.range().start.line + 1 <= self.symbol.end:
-                text = text.replace(remark.text(), "", 1)
-        # In Python, how far a line is indented is logic.
-        lines = [line for line in text.split("\n") if line.strip()]
-        margin = len(lines[0]) - len(lines[0].lstrip()) if lines else 0
-        return "\n".join(line[margin:].rstrip() for line in lines) if language.family == "python" else _bare(text)
-
-
-_COMMENTS = {
-    "java": "line_comment block_comment",
-    "rust": "line_comment block_comment",
-    "kotlin": "line_comment multiline_comment",
-}
-
-
-def _bare(code: str) -> str:
-    return "".join(code.split()).replace(",)", ")")
+    def essence(self) -> Essence:
+        return essence(self.code, self.path, self.symbol, self.text)
 
 
 def compare(name: str, old: Located | None, new: Located | None) -> SymbolChange | None:
@@ -75,10 +48,12 @@ def compare(name: str, old: Located | None, new: Located | None) -> SymbolChange
     how: How
     if old is None or new is None or (old.symbol.public and not new.symbol.public):
         how = "removed" if old else "added"
-    elif _bare(old.symbol.signature) != _bare(new.symbol.signature):
-        how = "signature"
-    elif old.text != new.text and old.logic != new.logic:
-        how = "body"
+    elif old.text == new.text:
+        return None
+    elif (was := old.essence) != (is_now := new.essence):
+        how = "body" if was.interface == is_now.interface else "signature"
+    elif bare(old.symbol.signature) != bare(new.symbol.signature):
+        how = "annotations"
     else:
         return None
     return SymbolChange(

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from posixpath import dirname
 
 from ast_grep_py import SgNode
@@ -55,12 +55,13 @@ class Codebase:
         self._by_blob: dict[tuple[str, str], Imports] = like._by_blob if like else {}
         self.resolver = Resolver(tree.files, self.text, lambda path: self.imports(path).package)
         self.outline = cache(self._outline)
+        self.parsed = lru_cache(maxsize=8)(self._parsed)
 
     def text(self, path: str) -> str:
         """Nothing for a file that is too large to parse."""
         return self.tree.text(path).replace("\r\n", "\n") if self.tree.files[path].size <= MAX_PARSE_CHARS else ""
 
-    def parsed(self, path: str) -> tuple[SgNode, str, Language] | None:
+    def _parsed(self, path: str) -> tuple[SgNode, str, Language] | None:
         language = language_of(path)
         if language is None or self.tree.files[path].size > MAX_PARSE_CHARS:
             return None

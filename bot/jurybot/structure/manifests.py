@@ -5,8 +5,8 @@ import json
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from posixpath import basename
+from dataclasses import dataclass, field, replace
+from posixpath import basename, dirname, join
 from typing import Any
 
 from packaging.requirements import InvalidRequirement
@@ -16,6 +16,7 @@ from packaging.utils import canonicalize_name
 from jurybot.context.paths import exclusion_by_name, is_fixture
 from jurybot.repo.snapshot import Snapshot, UnreadableError
 
+_DUNDER_VERSION = re.compile(r"""(?m)^__version__\b[^=\n]*=\s*["']([\w.+-]+)["']""")
 _REQUIREMENTS = re.compile(r"(^|/)([\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.(txt|in)$")
 
 
@@ -58,9 +59,19 @@ def read_manifests(tree: Snapshot) -> Manifests:
             # It does not parse, or a key holds the wrong kind of value.
             found.unreadable.append(path)
             continue
-        found.packages += [entry for entry in entries if isinstance(entry, Package)]
+        found.packages += [_versioned(entry, tree) for entry in entries if isinstance(entry, Package)]
         found.requirements += [entry for entry in entries if isinstance(entry, Requirement)]
     return found
+
+
+def _versioned(package: Package, tree: Snapshot) -> Package:
+    """Many a Python manifest leaves the version to the package's own `__version__`."""
+    if package.family != "python" or package.version[:1].isdigit():
+        return package
+    folder, name = dirname(package.manifest), package.name.replace("-", "_")
+    homes = (join(folder, root, name, file) for root in ("", "src") for file in ("__init__.py", "_version.py"))
+    found = (_DUNDER_VERSION.search(tree.text(path)) for path in homes if path in tree.files)
+    return replace(package, version=next((match[1] for match in found if match), ""))
 
 
 def _pep508(path: str, lines: Iterable[object]) -> Iterator[Requirement]:

@@ -9,6 +9,7 @@ from ast_grep_py import SgNode
 
 from jurybot.context.languages import Language
 from jurybot.context.symbols import nodes_of
+from jurybot.structure.signatures import kinds
 
 CALLED = "()"
 """In a chain: an instance of the type before it, or what the function before it returns."""
@@ -28,36 +29,14 @@ _CALLS = {
     "new_expression": "constructor",
     "composite_literal": "type",
 }
-_WRAPPERS = frozenset(
-    [
-        "parenthesized_expression",
-        "await",
-        "await_expression",
-        "non_null_expression",
-        "unary_expression",
-        "pointer_type",
-        "type",
-        "type_annotation",
-        "generic_type",
-        "expression_list",
-    ]
+_WRAPPERS = kinds(
+    "parenthesized_expression await await_expression non_null_expression unary_expression pointer_type type "
+    "type_annotation generic_type expression_list"
 )
-_FUNCTIONS = frozenset(
-    [
-        "function_definition",
-        "lambda",
-        "list_comprehension",
-        "set_comprehension",
-        "dictionary_comprehension",
-        "generator_expression",
-        "function_declaration",
-        "function_expression",
-        "generator_function_declaration",
-        "arrow_function",
-        "method_definition",
-        "method_declaration",
-        "func_literal",
-    ]
+_FUNCTIONS = kinds(
+    "function_definition lambda list_comprehension set_comprehension dictionary_comprehension generator_expression "
+    "function_declaration function_expression generator_function_declaration arrow_function method_definition "
+    "method_declaration func_literal"
 )
 _CLASSES = ("class_definition", "class_declaration", "abstract_class_declaration", "class")
 _BLOCKS = ("statement_block", "block", "for_statement", "for_in_statement", "if_statement", "catch_clause")
@@ -127,6 +106,12 @@ def _string(node: SgNode | None) -> str:
     return node.text()[1:-1] if node and re.fullmatch(r"""["'`][^"'`{}\n]+["'`]""", node.text()) else ""
 
 
+def _is_bare_super(call: SgNode) -> bool:
+    """Python's `super()` constructs nothing."""
+    callee = call.field("function")
+    return call.kind() == "call" and callee is not None and callee.text() == "super"
+
+
 def _walk(root: SgNode) -> Iterator[SgNode]:
     waiting = [root]
     while waiting:
@@ -163,7 +148,7 @@ class Names:
                 # A variable that merely holds an instance is not a use of its type.
                 if origin and origin.chain[-1:] != (CALLED,):
                     yield Use(origin, _line(node.field(_MEMBERS[kind][1]) or node if kind in _MEMBERS else node))
-            elif kind in _CALLS and (origin := self.origin(node)) and origin.chain:
+            elif kind in _CALLS and not _is_bare_super(node) and (origin := self.origin(node)) and origin.chain:
                 yield Use(origin, _line(node))
                 yield from (Use(origin.then(key.text()), _line(key)) for key in _literal_keys(node))
             elif kind in ("function_definition", "method_definition") and (name := node.field("name")):

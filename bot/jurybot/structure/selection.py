@@ -8,7 +8,7 @@ from jurybot.context.paths import exclusion_by_name
 from jurybot.errors import JurybotError
 from jurybot.structure.codebase import is_test_code
 
-_BESIDE_THE_PRODUCT = re.compile(r"(^|/)(\.[^/]+|_?examples?|samples?|bench(es|marks?)?)/|^(docs?/|\.)")
+_BESIDE_THE_PRODUCT = re.compile(r"(^|/)(\.[^/]+|_?examples?|samples?|bench(es|marks?)?)/|^(docs?/(?!.*\.go$)|\.)")
 
 
 class NoSourceError(JurybotError):

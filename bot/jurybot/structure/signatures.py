@@ -20,23 +20,23 @@ MAX_DEPTH = 60
 Kind = Literal["function", "type", "value", "export"]
 
 
-def _kinds(words: str) -> frozenset[str]:
+def kinds(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
 # A wrapper is part of the definition inside it; a container only holds definitions.
-_WRAPPERS = _kinds(
+_WRAPPERS = kinds(
     "decorated_definition export_statement ambient_declaration template_declaration expression_statement "
     "lexical_declaration variable_declaration type_declaration"
 )
-_CONTAINERS = _kinds(
+_CONTAINERS = kinds(
     "ERROR block if_statement elif_clause else_clause try_statement preproc_if preproc_ifdef preproc_else preproc_elif "
     "namespace_definition namespace_declaration declaration_list linkage_specification enum_body_declarations "
     "companion_object class_body singleton_class body_statement compound_statement"
 )
-_BODIES = _kinds("function_body class_body enum_class_body field_declaration_list accessor_list getter setter")
-_SHOWN_WHOLE = _kinds("type_alias_declaration type_alias type_definition enum_specifier delegate_declaration")
-_MORE_VALUES = _kinds(
+_BODIES = kinds("function_body class_body enum_class_body field_declaration_list accessor_list getter setter")
+_SHOWN_WHOLE = kinds("type_alias_declaration type_alias type_definition enum_specifier delegate_declaration")
+_MORE_VALUES = kinds(
     "const_declaration var_declaration field_declaration constant_declaration property_declaration enum_variant"
 )
 _NAME_FIELDS = ("name", "declarator", "left", "property")

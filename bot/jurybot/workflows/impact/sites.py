@@ -14,7 +14,7 @@ from jurybot.structure.imports import Import
 from jurybot.structure.names import CALLED, Names, Origin
 
 FAMILIES = ("python", "javascript", "go")
-ORDER = ("removed", "signature", "deprecated", "body")
+ORDER = ("removed", "signature", "deprecated", "body", "annotations")
 
 
 class Site(Record):
