@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -97,3 +98,12 @@ def world(repo, models, tmp_path, monkeypatch):
         yield World(repo, models, github, tmp_path / "runner")
     assert not github.violations
     assert not (octokit.available() and octokit.check(github.requests))
+
+
+@pytest.fixture
+def bare_path(tmp_path):
+    """A folder for `PATH` that holds git, and no vendor's program that this machine may have."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    (folder / "git").symlink_to(shutil.which("git"))
+    return folder
