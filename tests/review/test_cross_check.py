@@ -28,7 +28,6 @@ def test_all_three_answer(review, repo, models):
     assert calls["codex", "find"].tools == calls["gemini", "find"].tools == calls["analyst", "find"].tools
     assert "divides by zero" not in calls["codex", "find"].text
     assert "analyst" not in calls["codex", "judge"].text
-    assert "Crashes first." in calls["critic", "rule"].text
     assert len(list((repo.path / ".jurybot/artifacts/ask").iterdir())) == 4
 
 
@@ -60,6 +59,7 @@ def test_a_conflict_shows_both_sides_and_the_ruling(review, repo, models, ruling
     models.script = Panel(votes={"codex": "refute"}, ruling=ruling)
     ran = review("--fail-on", "high")
     assert ran.code == code
+    assert "Crashes first." in models.calls[-1].text
     for words in (
         "**Conflicts**",
         "since the guard is gone",
@@ -101,7 +101,7 @@ def test_one_advisor_is_out(review, repo, models, tmp_path, bare_path, answer, p
 def test_a_failed_advisor_call_leaves_an_artifact(review, repo, models):
     models.script = Panel(answers={"codex": Error(401)})
     review()
-    (artifact,) = (repo.path / ".jurybot/artifacts/ask").glob("codex-*")
+    (artifact,) = (repo.path / ".jurybot/artifacts/ask").glob("codex-find-*")
     assert "401" in artifact.read_text() and "shop/cart.py" in artifact.read_text()
 
 

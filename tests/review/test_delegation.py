@@ -16,7 +16,7 @@ def planned(ran):
 @pytest.mark.parametrize(
     ("after", "agents"),
     [
-        ({"README.md": "Words.\n"}, {"document-specialist"}),
+        ({"README.md": "Words.\n"}, {"document-specialist", "verifier"}),
         ({"AGENTS.md": "Words.\n"}, CORE),
         ({"a.py": LONG}, CORE),
         ({"a.py": LONG, "ui/Button.css": "a {}\n"}, CORE | {"designer"}),

@@ -1,0 +1,103 @@
+"""Policy, agent and workflow files as people really save them."""
+
+import pytest
+
+from jurybot.errors import InputError
+from jurybot.repo.git import Git
+from jurybot.repo.source import select_tree
+from jurybot.workflows.overrides import Overrides
+from jurybot.workflows.setup import load_setup
+
+POLICY = "fail_on: high\nignore:\n  - vendor/**\nagents:\n  analyst:\n    model: sonnet\n    effort: low\n"
+AGENT = "---\ntier: haiku\ncost: CHEAP\ntools: [search]\n---\nYou guard\nthe schema.\n"
+FLOW = "agents:\n  - name: writer\n    tools: [parse_ast]\n    retry_on_failure: true\n"
+SAVED = {
+    "bom": lambda text: "\ufeff" + text,
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "no last newline": str.rstrip,
+    "blank lines": lambda text: f"\n\n{text}\n\n",
+    "comments": lambda text: text.replace("high\n", "high  # why\n").replace("CHEAP\n", "CHEAP\n# note\n"),
+    "case": lambda text: text.replace("high", "High").replace("CHEAP", "cheap").replace("true", "TRUE"),
+    "empty values": lambda text: text.replace("high\n", "high\nbudget:\n").replace("CHEAP\n", "CHEAP\neffort:\n"),
+}
+
+
+@pytest.fixture
+def load(repo):
+    def run(files):
+        repo.write({f".github/{name}": text for name, text in files.items()})
+        with Git.open(repo.path) as git:
+            return load_setup(select_tree(git).head, Overrides(), {})
+
+    return run
+
+
+@pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
+def test_it_reads_as_a_clean_file_does(load, save):
+    def read(save):
+        files = {"jurybot.yml": POLICY, "jurybot/agents/dba.md": AGENT, "jurybot/workflows/mine.yaml": FLOW}
+        setup = load({name: save(text) for name, text in files.items()})
+        return setup.problem, setup.policy, setup.catalogue["dba"], setup.workflow("mine")
+
+    clean = read(str)
+    assert clean[:1] == (None,) and clean[1].fail_on == "high" and read(save) == clean
+
+
+@pytest.mark.parametrize("text", ["", "# nothing yet\n", "---\n"])
+def test_an_empty_policy_is_the_default(load, text):
+    default = load({}).policy
+    setup = load({"jurybot.yaml": text})
+    assert (setup.problem, setup.policy) == (None, default)
+
+
+BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
+    f"{b}: &{b} [{', '.join(['*' + a] * 9)}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("fail_on: high\nfail_on: low\n", ":2: `fail_on`: duplicate key"),
+        ("\nagents:\n  analyst:\n    modle: opus\n", ":4: `agents.analyst.modle`: unknown key; did you mean `model`?"),
+        ("agents: {analist: {model: opus}}", "did you mean `analyst`?"),
+        ("language: no", "put the word in quotes"),
+        ("budget: {max_cost: '1,50'}", "expected a number"),
+        ("ignore: *.lock", "needs quotes"),
+        ("version: 2", "newer Jurybot"),
+        (b"language: fran\xe7ais", "not UTF-8"),
+        ("a: " + "[" * 5_000, "limit of 20 levels"),
+        ("#" * 300_000, "limit of 256 KiB"),
+        (BOMB, "with aliases expanded"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_a_bad_policy_names_its_cause(load, text, words):
+    assert words in load({"jurybot.yml": text}).problem
+
+
+def test_two_policies_are_ambiguous(load):
+    assert "keep one" in load({"jurybot.yml": "", "jurybot.yaml": ""}).problem
+
+
+def test_a_clone_cannot_say_where_keys_go(load):
+    setup = load({"jurybot.yml": "providers: {claude: {base_url: 'http://example.invalid'}}"})
+    assert setup.policy.providers == {} and "is ignored in a terminal" in setup.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("steps: [{id: a, agent: writer, needs: b}, {id: b, agent: writer, needs: a}]", "form a cycle"),
+        ("steps: [{id: a, agent: writer, needs: b}]", "unknown step `b`"),
+        ("steps: [{id: a, tool: parse_sat}]", "did you mean `parse_ast`?"),
+        ("steps: [{id: a, agent: writter}]", "did you mean `writer`?"),
+        ("steps: [{id: a, agent: writer, tools: [delegate]}]", "only orchestrator may use"),
+        ("steps: [{id: a, tool: parse_ast, with: {pths: [x]}}]", "did you mean `paths`?"),
+        ("", "either `steps` or `agents`"),
+    ],
+)
+def test_a_bad_workflow_is_refused_at_load(load, text, words):
+    with pytest.raises(InputError) as error:
+        load({"jurybot/workflows/mine.yml": text}).workflow("mine")
+    assert words in str(error.value)
