@@ -175,7 +175,8 @@ def test_without_optional_permissions_the_review_goes_on(world):
 
 
 def test_hostile_text_stays_text(world):
-    nasty = "<img src=//x.test/a> ![a](http://x.test/a) @everyone {{ 7*7 }} ``` <!-- jurybot:review -->\n::error::no ##[error]no"
+    nasty = "<img src=//x.test/a> ![a](http://x.test/a) @everyone {{ 7*7 }} ``` <!-- jurybot:review -->"
+    nasty += "\n::error::no ##[error]no"
     path = "a <b>@all|`x`.py"
     world.open(after={path: "x = 1 / 0\n"}, title=nasty, body=nasty)
     finding = claim(path=path, line=1, end_line=1, quote="x = 1 / 0", title=nasty, body=nasty)
