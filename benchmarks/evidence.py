@@ -1,24 +1,22 @@
 """Measures how much of the evidence for real regressions the context holds, and at what size.
 
-    python benchmarks/evidence.py --repos DIR [--unrelated 10] [--verbose]
+    python -m benchmarks.evidence --repos DIR [--unrelated 10] [--verbose]
 
 DIR holds a clone of each repository in regressions.jsonl, as `owner+name`. Nothing is fetched.
 """
 
 import argparse
-import json
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median
 
+from benchmarks.rig import CASES, clone_of
 from jurybot.context.builder import ContextBuilder, Span
 from jurybot.context.scope import scope_of
 from jurybot.repo.git import Git
 from jurybot.repo.source import between
-
-CASES = Path(__file__).with_name("regressions.jsonl")
 
 
 @dataclass
@@ -27,11 +25,6 @@ class Sample:
     size: int
     whole: int
     seconds: float
-
-
-def open_clone(repos: Path, name: str) -> Git:
-    folder = repos / name.replace("/", "+")
-    return Git.open(folder / "repo" if (folder / "repo" / "HEAD").exists() else folder)
 
 
 def measure(git: Git, base: str, head: str) -> Sample:
@@ -77,10 +70,9 @@ def main() -> None:
     parser.add_argument("--unrelated", type=int, default=0, help="also size this many other commits per repository")
     parser.add_argument("--verbose", action="store_true", help="list the ranges that are held too")
     options = parser.parse_args()
-    cases = [json.loads(line) for line in CASES.read_text().splitlines()]
     samples, held = [], []
-    for case in cases:
-        with open_clone(options.repos, case["repo"]) as git:
+    for case in CASES:
+        with Git.open(clone_of(options.repos, case["repo"])) as git:
             sample = measure(git, case["base"], case["head"])
         samples.append(sample)
         for item in case["evidence"]:
@@ -93,9 +85,9 @@ def main() -> None:
     report_sizes("Regressions", samples)
     if options.unrelated:
         others = []
-        for name in sorted({case["repo"] for case in cases}):
-            with open_clone(options.repos, name) as git:
-                commits = unrelated(git, options.unrelated, {case["head"] for case in cases})
+        for name in sorted({case["repo"] for case in CASES}):
+            with Git.open(clone_of(options.repos, name)) as git:
+                commits = unrelated(git, options.unrelated, {case["head"] for case in CASES})
                 others += [measure(git, base, head) for base, head in commits]
         report_sizes("Unrelated commits", others)
 

@@ -1,6 +1,6 @@
 """Runs the free checks over real commits, and prints each finding so that it can be read and judged.
 
-    python benchmarks/free_checks.py --repos DIR [--commits 50] [--skip 0] [--break]
+    python -m benchmarks.free_checks --repos DIR [--commits 50] [--skip 0] [--break]
 
 DIR holds clones that you made, one per folder. Nothing is fetched, and no clone is changed.
 
@@ -69,13 +69,6 @@ def without(source: Source, path: str) -> Source:
     return between(git, change.base, git.text("write-tree"), change.base)
 
 
-def write_to_scratch(git: Git) -> None:
-    store = git.scratch / "objects"
-    store.mkdir()
-    objects = git.text("rev-parse", "--path-format=absolute", "--git-path", "objects")
-    git.env |= {"GIT_OBJECT_DIRECTORY": str(store), "GIT_ALTERNATE_OBJECT_DIRECTORIES": objects}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--repos", type=Path, required=True)
@@ -87,7 +80,7 @@ def main() -> None:
     flagged: Counter[str] = Counter()
     for folder in sorted(path for path in options.repos.iterdir() if path.is_dir()):
         with Git.open(folder) as git:
-            write_to_scratch(git)
+            git.write_to_scratch()
             for source in sources(git, options.commits, options.skip):
                 where = f"{folder.name} {source.change.head[:8]}"
                 if not options.broken:

@@ -99,7 +99,8 @@ class Exports:
         if family_of(path) == "javascript":
             return self._exported(path, name, hops)
         if family_of(path) == "go":
-            return self._defined(path, name) or self._in_group(path, name)
+            defined = self._defined(path, name)
+            return defined if defined and defined.symbol.kind != "value" else self._in_group(path, name)
         if path.rpartition("/")[2].startswith("__init__.") and not self._defined(path, name):
             inner = self._code.resolver.file_for(path, Import(f".{name}"))
             if inner and not any(origin.chain == (name,) and origin.module != "." for origin in names.top(name)):
