@@ -17,7 +17,7 @@ def large_change(files, *flags):
         seen = set()
         for call in world.models.calls:
             for path, text in re.findall(
-                r"(?ms)^#+ (app/\S+\.py)(.*?)(?=^#+ |\Z)", call.text if call.step == "find" else ""
+                r"(?ms)^#+ (app/\S+\.py)(.*?)(?=^## |\Z)", call.text if call.step == "find" else ""
             ):
                 seen.update((path, mark) for mark in re.findall(r"(?m)^ *(\d+ *[-+]) ?\|", text))
         changed = sum(file["added"] + file["removed"] for file in report["coverage"])

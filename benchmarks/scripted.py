@@ -10,7 +10,7 @@ class FirstLine(Panel):
 
     def usual(self, call):
         if call.agent == "analyst" and call.step == "find":
-            for path, text in re.findall(r"(?ms)^#+ (\S+)(.*?)(?=^#+ |\Z)", call.text):
+            for path, text in re.findall(r"(?ms)^## (\S+):\d(.*?)(?=^## |\Z)", call.text):
                 if added := re.search(r"(?m)^ *(\d+) *\+ ?\| (.{30,})$", text):
                     line = int(added[1])
                     return {"findings": [claim(path=path, line=line, end_line=line, quote=added[2])]}

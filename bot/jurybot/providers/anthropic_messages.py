@@ -9,7 +9,7 @@ import httpx2
 
 from jurybot.providers.endpoints import Endpoint
 from jurybot.providers.faults import client_faults, connection_fault, malformed_fault, status_fault
-from jurybot.providers.network import TIMEOUT, foreign_headers, key_of
+from jurybot.providers.network import TIMEOUT, foreign_headers, key_of, tls
 from jurybot.providers.wire import MALFORMED, Message, Reply, Request, Stop, Tokens, ToolCall
 
 _CACHE = {"type": "ephemeral"}
@@ -33,7 +33,7 @@ class AnthropicMessages:
             max_retries=0,
             timeout=TIMEOUT,
             default_headers=foreign_headers(endpoint, "ANTHROPIC_CUSTOM_HEADERS", anthropic.omit),
-            http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
+            http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False, verify=tls()),
             open_telemetry=False,
         )
 

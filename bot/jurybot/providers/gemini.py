@@ -11,7 +11,7 @@ from google.genai.client import DebugConfig
 
 from jurybot.providers.endpoints import Endpoint
 from jurybot.providers.faults import client_faults, connection_fault, malformed_fault, status_fault
-from jurybot.providers.network import TIMEOUT, key_of
+from jurybot.providers.network import TIMEOUT, key_of, tls
 from jurybot.providers.wire import MALFORMED, Message, ProviderError, Reply, Request, Stop, Tokens, ToolCall
 
 _REFUSALS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "LANGUAGE", "MODEL_ARMOR")
@@ -22,8 +22,14 @@ class Gemini:
     @client_faults()
     def __init__(self, endpoint: Endpoint) -> None:
         # Our own HTTP client: left alone, the SDK picks one from whatever is installed, each with its own errors.
-        self._http = httpx2.AsyncClient(timeout=TIMEOUT)
-        options = types.HttpOptions(base_url=endpoint.base_url, httpx_async_client=self._http)
+        self._http = httpx2.AsyncClient(timeout=TIMEOUT, verify=tls())
+        options = types.HttpOptions(
+            base_url=endpoint.base_url,
+            httpx_async_client=self._http,
+            # For the clients that the SDK makes and never uses here.
+            client_args={"verify": tls()},
+            async_client_args={"ssl": tls()},
+        )
         # Variables could otherwise move it to Vertex AI, or have it replay answers from files.
         self._client = genai.Client(
             api_key=key_of(endpoint), vertexai=False, http_options=options, debug_config=DebugConfig(client_mode=None)

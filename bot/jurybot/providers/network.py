@@ -1,6 +1,8 @@
 """What the vendors' HTTP clients have in common."""
 
 import os
+import ssl
+from functools import cache
 from typing import Any
 
 import httpx2
@@ -10,6 +12,16 @@ from jurybot.providers.endpoints import Endpoint
 
 TIMEOUT = httpx2.Timeout(None, connect=10)
 """The gateway keeps the time, so a client limits only how long it takes to connect."""
+
+
+def tls() -> ssl.SSLContext:
+    """One for all clients, since each takes a tenth of a second to load the certificates."""
+    return _tls(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+
+
+@cache
+def _tls(*_: str | None) -> ssl.SSLContext:
+    return httpx2.create_ssl_context()
 
 
 def key_of(endpoint: Endpoint) -> str:

@@ -8,7 +8,7 @@ import openai
 
 from jurybot.providers.endpoints import Endpoint
 from jurybot.providers.faults import client_faults, connection_fault, malformed_fault, status_fault
-from jurybot.providers.network import TIMEOUT, foreign_headers, key_of
+from jurybot.providers.network import TIMEOUT, foreign_headers, key_of, tls
 from jurybot.providers.wire import MALFORMED
 
 
@@ -22,7 +22,7 @@ class OpenAIClient:
             max_retries=0,
             timeout=TIMEOUT,
             default_headers=foreign_headers(endpoint, "OPENAI_CUSTOM_HEADERS", openai.omit, *account),
-            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False, verify=tls()),
         )
 
     async def close(self) -> None:
