@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -107,3 +108,8 @@ def bare_path(tmp_path):
     folder.mkdir()
     (folder / "git").symlink_to(shutil.which("git"))
     return folder
+
+
+def pytest_configure():
+    """As the program does: sweeping the SDKs' objects again and again would take a good part of the suite's time."""
+    gc.set_threshold(200_000, 50, 100)

@@ -31,7 +31,7 @@ jobs:
       group: jurybot-${{ github.event.comment.id || github.event.pull_request.number || github.run_id }}
       cancel-in-progress: true
     steps:
-      - uses: OWNER/jurybot@REF
+      - uses: OWNER/jurybot@REF # zizmor: ignore[unpinned-uses] until REF is a commit
         with:
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
           openai_api_key: ${{ secrets.OPENAI_API_KEY }}

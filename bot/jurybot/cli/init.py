@@ -38,8 +38,11 @@ def init(
     if root is None:
         raise InputError("`init` needs a work tree, and this repository is bare.")
     starters = TEMPLATES / "init"
+    workflow = (starters / "workflow.yml").read_text(encoding="utf-8")
+    if action != PLACEHOLDER:
+        workflow = re.sub(f"{PLACEHOLDER}.*", action, workflow)
     files = {
-        WORKFLOW_PATHS: (starters / "workflow.yml").read_text(encoding="utf-8").replace(PLACEHOLDER, action),
+        WORKFLOW_PATHS: workflow,
         POLICY_PATHS: (starters / "policy.yml").read_text(encoding="utf-8"),
         (SCHEMA_PATH,): policy_schema(),
     }

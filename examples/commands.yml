@@ -1,0 +1,38 @@
+# Reviews each pull request, and answers `/jurybot` comments. A maintainer's `/jurybot review` also reviews a fork.
+name: Jurybot
+
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, ready_for_review, labeled, unlabeled]
+  issue_comment:
+    types: [created]
+  pull_request_review_comment:
+    types: [created]
+  merge_group:
+
+permissions: {}
+
+jobs:
+  jurybot:
+    name: Jurybot
+    # An ordinary comment, a bot's comment or an unrelated label starts no container.
+    if: >-
+      (!github.event.comment && (!github.event.label || github.event.label.name == 'skip-jurybot'))
+      || (startsWith(github.event.comment.body, '/jurybot') && github.event.comment.user.type != 'Bot'
+      && (github.event.issue.pull_request || github.event.pull_request))
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      contents: read # to fetch the commits; `write` also lets it resolve the threads of fixed findings
+      pull-requests: write # to comment
+      checks: write # to set the check run `jurybot/review`
+    # A push cancels the review of the commit before it. Each comment has a group of its own, so it cancels nothing.
+    concurrency:
+      group: jurybot-${{ github.event.comment.id || github.event.pull_request.number || github.run_id }}
+      cancel-in-progress: true
+    steps:
+      - uses: OWNER/jurybot@REF # zizmor: ignore[unpinned-uses] until REF is a commit
+        with:
+          anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
+          openai_api_key: ${{ secrets.OPENAI_API_KEY }}
+          gemini_api_key: ${{ secrets.GEMINI_API_KEY }}

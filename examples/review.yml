@@ -1,0 +1,28 @@
+# Reviews each pull request. It needs no checkout.
+name: Jurybot
+
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, ready_for_review]
+
+permissions: {}
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
+
+jobs:
+  review:
+    name: Review
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      contents: read # to fetch the commits
+      pull-requests: write # to comment
+      checks: write # to set the check run `jurybot/review`
+    steps:
+      - uses: OWNER/jurybot@REF # zizmor: ignore[unpinned-uses] until REF is a commit
+        with:
+          anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
+          openai_api_key: ${{ secrets.OPENAI_API_KEY }}
+          gemini_api_key: ${{ secrets.GEMINI_API_KEY }}

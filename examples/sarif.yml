@@ -1,0 +1,39 @@
+# Also sends the findings to code scanning.
+name: Jurybot with code scanning
+
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, ready_for_review]
+
+permissions: {}
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
+
+jobs:
+  review:
+    name: Review
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      contents: read # to fetch the commits
+      pull-requests: write # to comment
+      checks: write # to set the check run `jurybot/review`
+      security-events: write # to upload SARIF
+      actions: read # the upload needs it in a private repository
+    steps:
+      - uses: OWNER/jurybot@REF # zizmor: ignore[unpinned-uses] until REF is a commit
+        id: jurybot
+        with:
+          anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
+          openai_api_key: ${{ secrets.OPENAI_API_KEY }}
+          gemini_api_key: ${{ secrets.GEMINI_API_KEY }}
+      # The findings' lines are those of the head commit, and not of the merge commit.
+      - if: ${{ !cancelled() && steps.jurybot.outputs.sarif != '' }}
+        uses: github/codeql-action/upload-sarif@7211b7c8077ea37d8641b6271f6a365a22a5fbfa # v4.36.0
+        with:
+          sarif_file: ${{ steps.jurybot.outputs.sarif }}
+          ref: refs/pull/${{ github.event.pull_request.number }}/head
+          sha: ${{ github.event.pull_request.head.sha }}
+          category: jurybot

@@ -1,0 +1,34 @@
+# Reviews with a model on your own network. It needs this in .github/jurybot.yml:
+#
+#   providers:
+#     local: {base_url: "http://HOST:8080/v1", context_window: 32768, external: false}
+#   tiers: {haiku: [local/MODEL], sonnet: [local/MODEL], opus: [local/MODEL]}
+#
+# HOST must be reachable from a container, where 127.0.0.1 is the container itself.
+name: Jurybot with a self-hosted model
+
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, ready_for_review]
+
+permissions: {}
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
+
+jobs:
+  review:
+    name: Review
+    # A fork's pull request never reaches your runner through this workflow.
+    if: github.event.pull_request.head.repo.full_name == github.repository
+    runs-on: [self-hosted, linux]
+    timeout-minutes: 35
+    permissions:
+      contents: read # to fetch the commits
+      pull-requests: write # to comment
+      checks: write # to set the check run `jurybot/review`
+    steps:
+      - uses: OWNER/jurybot@REF # zizmor: ignore[unpinned-uses] until REF is a commit
+        with:
+          timeout: 1800
