@@ -4,7 +4,8 @@ name: Jurybot
 on:
   pull_request:
     types: [opened, synchronize, reopened, ready_for_review, labeled, unlabeled]
-  issue_comment:
+  # Safe here: nothing of the pull request is checked out or run, and Jurybot checks the commenter's access.
+  issue_comment: # zizmor: ignore[dangerous-triggers]
     types: [created]
   pull_request_review_comment:
     types: [created]

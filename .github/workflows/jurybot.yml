@@ -3,7 +3,8 @@ name: Jurybot
 on:
   pull_request:
     types: [opened, synchronize, reopened, ready_for_review, labeled, unlabeled]
-  issue_comment:
+  # Safe here: nothing of the pull request is checked out or run, and Jurybot checks the commenter's access.
+  issue_comment: # zizmor: ignore[dangerous-triggers]
     types: [created]
   pull_request_review_comment:
     types: [created]
@@ -35,7 +36,7 @@ jobs:
         with:
           persist-credentials: false
           ref: ${{ github.event.repository.default_branch }}
-      - uses: ./
+      - uses: ./ # zizmor: ignore[self-repository] since that syntax would run the pull request's version
         with:
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
           openai_api_key: ${{ secrets.OPENAI_API_KEY }}
