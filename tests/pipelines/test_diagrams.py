@@ -1,0 +1,57 @@
+import json
+import subprocess
+
+import pytest
+
+from jurybot.structure.diagram import MAX_EDGES, MAX_NODES, architecture
+from jurybot.structure.mermaid import flowchart
+from tests.servers import octokit
+
+CONTRACTS = octokit.PACKAGES.parent.parent
+AWKWARD = [
+    *("end", "graph", "__init__.py", 'a"b', "[id].tsx", "a|b", "(x)", "{y}", "<script>", "a --> b", "`md`", "#35;"),
+    *("%%{init: {}}%%", "direction TB", "é 中文 🙂", "a\\", "a\nclick n0 href", ";", "", "$$x$$", "fa:fa-car"),
+]
+
+
+@pytest.mark.skipif(not octokit.available(), reason="needs `npm ci --prefix tests/servers/contracts`")
+def test_the_real_parser_reads_any_name_as_a_label():
+    edge = ("a", "b")
+    diagrams = [
+        flowchart({"a": name, "b": "b"}, [edge], groups={name: ["a"]}, edge_labels={edge: name}, styles={"a": "added"})
+        for name in AWKWARD
+    ]
+    given = json.dumps([*diagrams, 'flowchart LR\n  a["b"c] -->'])
+    done = subprocess.run(
+        ["node", CONTRACTS / "parse-mermaid.mjs"], input=given, capture_output=True, text=True, check=True
+    )
+    *results, broken = json.loads(done.stdout)
+    assert results == [[2, 1]] * len(AWKWARD) and "error" in broken.lower()
+
+
+def test_a_large_graph_is_folded_and_stays_true():
+    modules = [f"src/part{part}/m{number}.py" for part in range(30) for number in range(10)]
+    edges = {(module, modules[(index * 7 + 3) % 300]): 1 for index, module in enumerate(modules)}
+    diagram = architecture(modules, edges)
+    held = {node.name: node.modules for node in diagram.nodes}
+    assert len(held) <= MAX_NODES and 0 < len(diagram.edges) <= MAX_EDGES
+    assert sorted(module for each in held.values() for module in each) == sorted(modules)
+    for arrow in diagram.edges:
+        assert any((source, target) in edges for source in held[arrow.source] for target in held[arrow.target])
+
+
+IMPORTS = {
+    "go": {"go.mod": "module x.test/m\n", "a/a.go": 'package a\nimport "x.test/m/b"\n', "b/b.go": "package b\n"},
+    "ts": {"a.ts": "import {b} from './b.js'\n// import './c'\n", "b.ts": "export const b = 1\n", "c.ts": "let c\n"},
+    "rust": {"src/lib.rs": "use crate::b::B;\n", "src/b.rs": "pub struct B;\n"},
+    "java": {"a/A.java": "package a;\nimport b.B;\nclass A {}\n", "b/B.java": "package b;\npublic class B {}\n"},
+    "ruby": {"a.rb": "require_relative 'b'\n", "b.rb": "class B; end\n"},
+    "c": {"a.c": '#include "b.h"\n#include <stdio.h>\n', "b.h": "int b(void);\n"},
+}
+
+
+@pytest.mark.parametrize("files", IMPORTS.values(), ids=IMPORTS)
+def test_edges_come_from_parsed_imports(repo, cli, files):
+    repo.commit(files | {".github/jurybot/workflows/draw.yml": "steps: [{id: a, tool: validate_layout}]"})
+    ((_, target),) = json.loads(cli("run", "draw", "--format", "json").json["steps"][0]["text"])["edges"]
+    assert target.removeprefix("src/").startswith("b")
