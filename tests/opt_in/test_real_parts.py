@@ -1,4 +1,4 @@
-"""Trials with real parts that are too slow or too large for every run. `docs/contributing.md` says how to start them."""
+"""Trials with real parts that are too slow or large for every run. See `docs/contributing.md`."""
 
 import json
 import os
@@ -37,6 +37,9 @@ def test_a_review_through_a_vendors_own_program(review, models, bare_path, tmp_p
     # A program sends none of Jurybot's headers.
     models.script = lambda call: panel(call) if call.agent else vote if "F1" in call.text else {"findings": []}
     (tmp_path / "policy.yml").write_text(f"advisors: [{name}]\nproviders: {{{name}: {{transport: cli}}}}")
-    report = review("--config", tmp_path / "policy.yml", env={"PATH": f"{bare_path}{os.pathsep}{PROGRAMS}"}).json
+    env = {"PATH": f"{bare_path}{os.pathsep}{PROGRAMS}", "CODEX_API_KEY": models.env["OPENAI_API_KEY"]}
+    report = review("--config", tmp_path / "policy.yml", env=env).json
+    # Codex tries a WebSocket first.
+    models.violations[:] = [each for each in models.violations if "GET /v1/responses" not in each]
     assert (report["degradations"], report["findings"][0]["standing"]) == ([], "consensus")
     assert len([call for call in models.calls if not call.agent]) == 2
