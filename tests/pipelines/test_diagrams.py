@@ -26,7 +26,8 @@ def test_the_real_parser_reads_any_name_as_a_label():
         ["node", CONTRACTS / "parse-mermaid.mjs"], input=given, capture_output=True, text=True, check=True
     )
     *results, broken = json.loads(done.stdout)
-    assert results == [[2, 1]] * len(AWKWARD) and "error" in broken.lower()
+    assert results == [{"diagramType": "flowchart-v2", "config": {}, "warnings": []}] * len(AWKWARD)
+    assert "error" in broken.lower()
 
 
 def test_a_large_graph_is_folded_and_stays_true():

@@ -1,4 +1,4 @@
-// Reads a JSON list of diagrams on stdin, and prints for each its counts of nodes and edges, or why it does not parse.
+// Reads a JSON list of diagrams on stdin, and prints what Mermaid's parser makes of each.
 import { readFileSync } from "node:fs";
 import { JSDOM } from "jsdom";
 
@@ -9,9 +9,7 @@ const { default: mermaid } = await import("mermaid");
 const results = [];
 for (const text of JSON.parse(readFileSync(0, "utf8"))) {
   try {
-    await mermaid.parse(text);
-    const { db } = await mermaid.mermaidAPI.getDiagramFromText(text);
-    results.push([db.getVertices().size, db.getEdges().length]);
+    results.push(await mermaid.parse(text));
   } catch (error) {
     results.push(String(error));
   }

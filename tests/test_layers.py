@@ -1,0 +1,23 @@
+"""Imports run one way."""
+
+import re
+from pathlib import Path
+
+import jurybot
+
+LAYERS = [
+    *("__main__", "__init__", "api", "cli", "action", "workflows", "github", "render", "engine", "crew", "providers"),
+    *("structure", "context", "findings", "repo", "journal", "templating", "config", "yamlfile", "secrets"),
+    *("escaping", "resources", "errors"),
+]
+
+
+def test_no_module_imports_from_a_layer_above_it():
+    root = Path(jurybot.__file__).parent
+    upward = [
+        (str(path.relative_to(root)), imported)
+        for path in root.rglob("*.py")
+        for imported in re.findall(r"from jurybot(?:\.| import )([a-z]\w+)", path.read_text())
+        if LAYERS.index(imported) < LAYERS.index(path.relative_to(root).parts[0].removesuffix(".py"))
+    ]
+    assert upward == []
