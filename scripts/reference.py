@@ -28,9 +28,9 @@ ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
 def table(heads, rows):
     lines = [heads, ["---"] * len(heads), *rows]
-    return "".join(
-        f"| {' | '.join(' '.join(str(c).split()).replace('|', '&#124;') for c in line)} |\n" for line in lines
-    )
+    cells = [[" ".join(str(cell).split()).replace("|", "\|") for cell in line] for line in lines]
+    return "".join(f"| {' | '.join(line)} |
+" for line in cells)
 
 
 def code(*values):

@@ -225,3 +225,15 @@ def test_a_move_behind_the_same_name_breaks_nobody(scan):
 )
 def test_whether_a_range_takes_the_change(family, wanted, before, after, expected):
     assert takes(Requirement(family, "pay", wanted, ""), next_release(before, after)) is expected
+
+
+def test_a_change_to_a_private_helper_reaches_the_functions_that_use_it(scan):
+    text = "def _rate():\n    return 1\n\n\ndef _tax():\n    return _rate()\n\n\ndef total():\n    return _tax()\n"
+    text += "\n\ndef typed(a):\n    return 0\n\n\ndef other():\n    return 0\n"
+    after = text.replace("return 1", "return 2").replace("typed(a)", "typed(a: int)")
+    user = {"a.py": "import pay\npay.total()\npay.typed(1)\npay.other()\n"}
+    _, consumers = scan({"pay/__init__.py": text}, {"pay/__init__.py": after}, app=user)
+    assert [(site["line"], site["symbol"]["how"]) for site in consumers["app"]["sites"]] == [
+        (2, "helper"),
+        (3, "annotations"),
+    ]

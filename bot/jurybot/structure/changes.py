@@ -1,5 +1,6 @@
 """Which definitions a change adds, removes or alters."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -11,7 +12,7 @@ from jurybot.structure.codebase import Codebase, by_module, module_of
 from jurybot.structure.essence import Essence, bare, essence
 from jurybot.structure.signatures import Symbol, flattened
 
-How = Literal["added", "removed", "deprecated", "signature", "body", "annotations"]
+How = Literal["added", "removed", "deprecated", "signature", "body", "helper", "annotations"]
 
 
 class SymbolChange(Record):
@@ -81,6 +82,22 @@ def symbol_changes(base: Codebase, head: Codebase, files: Iterable[FileChange]) 
             # The members of a type that came or went say nothing more.
             if name.rpartition(".")[0] not in whole and (change := compare(name, old.get(name), new.get(name))):
                 yield change
+
+
+def through_helper(old: Located, new: Located) -> SymbolChange | None:
+    """For a definition whose own text is the same: whether it reaches a private one of its file that is not."""
+    if new.symbol.members or old.code.tree.files[old.path].blob == new.code.tree.files[new.path].blob:
+        return None
+    before, after = _definitions(old.code, [old.path]), _definitions(new.code, [new.path])
+    private = {name: each for name, each in after.items() if not each.symbol.public}
+    reached = [new]
+    for each in reached:
+        words = set(re.findall(r"[\w#$]+", each.text))
+        for name in [name for name in private if name.rpartition(".")[2] in words]:
+            reached.append(private.pop(name))
+            if (change := compare(name, before.get(name), reached[-1])) and change.how != "annotations":
+                return change.model_copy(update={"name": new.symbol.name, "how": "helper", "public": new.symbol.public})
+    return None
 
 
 def _definitions(code: Codebase, paths: Iterable[str]) -> dict[str, Located]:

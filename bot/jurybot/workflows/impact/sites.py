@@ -7,14 +7,14 @@ from jurybot.context.languages import family_of
 from jurybot.context.paths import exclusion_by_name
 from jurybot.findings.finding import Record
 from jurybot.repo.snapshot import Snapshot
-from jurybot.structure.changes import Located, SymbolChange, compare
+from jurybot.structure.changes import Located, SymbolChange, compare, through_helper
 from jurybot.structure.codebase import Codebase, is_test_code
 from jurybot.structure.exports import Exports, Found, Module, Opaque
 from jurybot.structure.imports import Import
 from jurybot.structure.names import CALLED, Names, Origin
 
 FAMILIES = ("python", "javascript", "go")
-ORDER = ("removed", "signature", "deprecated", "body", "annotations")
+ORDER = ("removed", "signature", "deprecated", "body", "helper", "annotations")
 
 
 class Site(Record):
@@ -40,7 +40,7 @@ class Surface:
             return None
         new = self._after.find(family, origin)
         if isinstance(old, Located) and isinstance(new, Located):
-            return compare(old.symbol.name, old, new)
+            return compare(old.symbol.name, old, new) or through_helper(old, new)
         served = isinstance(new, Opaque) and new.dynamic and not (isinstance(old, Opaque) and old.dynamic)
         if not served and (new or self._is_cut_earlier(family, origin)):
             return None
