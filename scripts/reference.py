@@ -28,9 +28,8 @@ ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
 def table(heads, rows):
     lines = [heads, ["---"] * len(heads), *rows]
-    cells = [[" ".join(str(cell).split()).replace("|", "\|") for cell in line] for line in lines]
-    return "".join(f"| {' | '.join(line)} |
-" for line in cells)
+    cells = [[" ".join(str(cell).split()).replace("|", "\\|") for cell in line] for line in lines]
+    return "".join(f"| {' | '.join(line)} |\n" for line in cells)
 
 
 def code(*values):
