@@ -1,6 +1,7 @@
 """The `jurybot` program."""
 
 import gc
+import io
 import signal
 import sys
 
@@ -10,6 +11,8 @@ def main() -> None:
     # more at exit, would cost more time than all of Jurybot's own work.
     gc.set_threshold(200_000, 50, 100)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     from jurybot.cli.app import run
 
     code = run(sys.argv[1:])

@@ -121,6 +121,8 @@ class Document:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             cause = ", ".join(part for part in (error.context, error.problem) if part)
             advice = "; a value that starts with `*` needs quotes" if "alias" in cause else ""
+            if error.problem_mark and ":\xa0" in (error.problem_mark.buffer or ""):
+                advice = "; a colon in this file is followed by a no-break space, where YAML needs a plain one"
             raise InputError(f"{name}:{line}: not valid YAML: {cause}{advice}.") from error
         except yaml.reader.ReaderError as error:
             raise InputError(f"{name}: not UTF-8 text ({error.reason} at position {error.position}).") from error

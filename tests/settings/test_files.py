@@ -64,6 +64,7 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("language: no", "put the word in quotes"),
         ("budget: {max_cost: '1,50'}", "expected a number"),
         ("ignore: *.lock", "needs quotes"),
+        ("fail_on:\xa0high\nlanguage: x", "no-break space"),
         ("version: 2", "newer Jurybot"),
         (b"language: fran\xe7ais", "not UTF-8"),
         ("a: " + "[" * 5_000, "limit of 20 levels"),
