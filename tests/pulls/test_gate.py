@@ -153,3 +153,13 @@ def test_cancelling_saves_the_findings_and_imports_nothing_from_the_checkout(wor
     job = world.job(process.returncode, log)
     assert (job.code, job.report["findings"][0]["standing"], world.check) == (0, "unverified", "neutral")
     assert job.report["usage"]["cost_usd"] > 0 and "cancelled" in world.summary.body
+
+
+def test_a_shallow_checkout_of_the_merge_commit_changes_no_line_number(world):
+    world.open()
+    world.repo.git("checkout", "-q", "main")
+    world.repo.commit({"shop/cart.py": "import os\nimport sys\n" + BEFORE["shop/cart.py"]})
+    world.repo.branch("merged")
+    world.repo.git("merge", "-q", "--no-edit", "feature")
+    world.repo.git("clone", "-q", "--depth=1", f"file://{world.repo.path}", str(world.workspace))
+    assert world.review().report["findings"][0]["line"] == 9

@@ -153,3 +153,8 @@ def test_a_planted_output_folder_is_not_followed(repo, review, tmp_path):
 def test_the_free_checks(review, models, after, check):
     models.script = Panel(finds={})
     assert [f["found_by"][0] for f in review(after=after).json["findings"]] == ([check] if check else [])
+
+
+def test_a_change_past_the_limit_is_refused(review, models):
+    ran = review(after={"a.txt": "\n" * 1_000_001})
+    assert (ran.code, models.calls, "1,000,000" in ran.err) == (2, [], True)

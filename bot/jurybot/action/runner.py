@@ -65,5 +65,6 @@ def hand_back(folder: Path, workspace: Path) -> None:
     """The container runs as root, and a self-hosted runner could not clean up files that root owns."""
     owner = workspace.stat()
     if os.geteuid() == 0 and owner.st_uid != 0:
-        for path in (folder, *folder.rglob("*")):
+        between = (parent for parent in folder.parents if workspace in parent.parents)
+        for path in (*between, folder, *folder.rglob("*")):
             os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
