@@ -157,4 +157,4 @@ def test_the_free_checks(review, models, after, check):
 
 def test_a_change_past_the_limit_is_refused(review, models):
     ran = review(after={"a.txt": "\n" * 1_000_001})
-    assert (ran.code, models.calls, "1,000,000" in ran.err) == (2, [], True)
+    assert (ran.code, models.calls, "1,000,000" in ran.err) == (3, [], True)
