@@ -57,8 +57,9 @@ def test_an_invented_finding_goes_back_once_and_is_dismissed(review, models, inv
     assert len([call for call in models.calls if call.agent == "analyst"]) == 2
 
 
-def test_a_wrong_line_is_corrected_from_the_quote(review, models):
-    models.script = Panel(finds={"analyst": [claim(line=2, end_line=2)]})
+@pytest.mark.parametrize("path", ["shop/cart.py", "/shop/cart.py", "shop/cart.py:2-3"])
+def test_a_wrong_place_is_corrected_from_the_quote(review, models, path):
+    models.script = Panel(finds={"analyst": [claim(path=path, line=2, end_line=2)]})
     assert review().json["findings"][0]["line"] == 9
 
 

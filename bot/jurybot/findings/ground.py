@@ -83,7 +83,7 @@ def ground(claim: Claim, agent: str, vendor: str, change: Change, read: Reader) 
         found_by=[agent],
         raised=[Raiser(by=agent, vendor=vendor, severity=claim.severity)],
     )
-    paths = dict.fromkeys((claim.path, re.sub(r"^(?:\./|[ab]/)", "", claim.path.strip())))
+    paths = dict.fromkeys((claim.path, re.sub(r"^(?:\.?/|[ab]/)|:\d+(?:-\d+)?$", "", claim.path.strip())))
     quotes = dict.fromkeys((claim.quote, _GUTTER.sub("", claim.quote), _DIFF_MARK.sub("", claim.quote)))
     tries = ((locate(path, claim.line, quote, change, read), quote) for path in paths for quote in quotes)
     spot, matched = next((found for found in tries if found[0]), (None, ""))
