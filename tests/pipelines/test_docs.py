@@ -113,3 +113,11 @@ def test_the_action_writes_and_checks_with_no_pull_request(world, app, writers):
     job = world.run("push", events.push(world.github), workflow="docs", out="site", check="true")
     assert (len(pages), job.code, job.calls) == (6, 0, [])
     assert world.run("schedule", event, workflow="docs", out="../site").code == 2
+
+
+def test_the_default_folder_is_the_same_from_anywhere_in_the_repository(repo, cli, app, writers):
+    repo.commit(app)
+    assert cli("docs", cwd=repo.path / "app").code == 0
+    assert (repo.path / "docs/reference" / ORDERS).is_file() and not (repo.path / "app/docs").exists()
+    assert cli("docs", "--check").code == 0
+    assert cli("docs", "--check", "--repo", repo.path / "tests", cwd=repo.path.parent).code == 0

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from jurybot.cli import terminal
 from jurybot.cli.options import PULL, RANGE, RUN, Options, with_options
-from jurybot.cli.session import repository_paths, run_workflow
+from jurybot.cli.session import repository_paths, repository_root, run_workflow
 from jurybot.engine.run import Inputs
 from jurybot.errors import InputError
 from jurybot.workflows.docs.steps import DEFAULT_OUT
@@ -29,7 +30,7 @@ def docs(
     check: Annotated[bool, Option("--check", help="Write nothing, call no model, and exit 1 if stale.")] = False,
 ) -> int:
     """Write an architecture overview and a page for each module, or bring them up to date."""
-    folder = out or options.repo / DEFAULT_OUT
+    folder = out or terminal.short(repository_root(options) / DEFAULT_OUT)
     own = {"out": str(folder), "shelf": folder.resolve(), "check": check}
     return run_workflow("docs", options, Inputs(paths=repository_paths(options, paths or []), options=own))
 

@@ -25,12 +25,16 @@ def read_setup(options: Options) -> Setup:
         return load_setup(Snapshot(git, trusted_tree(git, options.base)), options.overrides, os.environ)
 
 
+def repository_root(options: Options) -> Path:
+    with Git.open(options.repo) as git:
+        return git.work_tree or git.git_dir
+
+
 def repository_paths(options: Options, paths: Sequence[Path]) -> tuple[str, ...]:
     """Paths as they were typed, from the working directory or else from `--repo`, as git names them."""
     if not paths:
         return ()
-    with Git.open(options.repo) as git:
-        root = git.work_tree or git.git_dir
+    root = repository_root(options)
     start = Path.cwd() if Path.cwd().is_relative_to(root) else options.repo.resolve()
     named = []
     for path in paths:
