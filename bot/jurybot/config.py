@@ -135,7 +135,7 @@ class Policy(Settings):
     disable_external_llm: bool = False
     """Send nothing to any provider but Claude and those marked `external: false`."""
     advisors: Advisors = "auto"
-    """`auto` uses the advisors that have a key. With a list, a missing key is a degradation."""
+    """Of Codex and Gemini, `auto` uses those that have a key. With a list, a missing key is a degradation."""
     fail_on: Severity | None = None
     """Turns the gate on, at this severity and above."""
     min_severity: Severity = "medium"

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.servers.answers import Error, Hang
-from tests.shop import Panel, claim
+from tests.shop import BEFORE, Panel, claim
 
 CLAUDES = ("explore", "analyst", "security-reviewer", "verifier", "critic", "test-engineer")
 DOWN = Error(500)
@@ -196,3 +196,14 @@ def test_a_vendor_that_is_down_is_noticed_once_over_many_shards(review, models):
     assert {file["state"] for file in report["coverage"]} == {"reviewed"}
     for n in range(8):
         assert any(f"VALUE_{n}_899" in call.text for call in models.calls if call.agent == "analyst")
+
+
+def test_the_list_of_advisors_leaves_out_only_codex_and_gemini(repo, review, cli, models, tmp_path):
+    own = {
+        ".github/jurybot/agents/local.md": "---\ncategory: advisor\ntier: local/small\njoins: code\n---\nLook.\n",
+        ".github/jurybot/workflows/panel.yml": "steps: [{id: a, tool: seat_panel, with: {agents: [gemini, local]}}]\n",
+    }
+    policy = tmp_path / "policy.yml"
+    policy.write_text(f'advisors: [codex]\nproviders: {{local: {{base_url: "{models.url}/v1"}}}}\n')
+    assert sorted(review("--config", policy, before=BEFORE | own).json["vendors"]) == ["claude", "codex", "local"]
+    assert cli("run", "panel", "--config", policy, "--format", "json").json["steps"][0]["text"] == '["local"]'

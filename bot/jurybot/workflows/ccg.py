@@ -91,7 +91,7 @@ async def seat_panel(run: Run, agents: list[str]) -> list[str]:
     for name in agents:
         agent, listed = run.agent(name), run.policy.advisors
         advisor = agent.profile.category == "advisor"
-        if not run.crew.override(agent.name).enabled or (advisor and listed != "auto" and agent.name not in listed):
+        if not run.crew.override(agent.name).enabled or run.policy.leaves_out(agent.name):
             continue
         try:
             panel[name] = run.crew.model(agent).provider

@@ -152,7 +152,7 @@ class Planner:
             return seat
         if not run.crew.override(agent.name).enabled:
             return seat.without("the policy disables it")
-        if advisor and listed != "auto" and agent.name not in listed and agent.name in run.crew.gateway.endpoints:
+        if run.policy.leaves_out(agent.name):
             return seat.without("it is not in `advisors`")
         try:
             run.crew.model(agent)
