@@ -22,7 +22,7 @@ def test_renames_modes_empty_files_links_and_locks_call_no_model(repo, cli, mode
     repo.git("mv", "run.sh", "go.sh")
     (repo.path / "shop/cart.py").chmod(0o755)
     (repo.path / "link").symlink_to("/etc/passwd")
-    repo.commit({"empty.py": "", "uv.lock": "version = 1\n"})
+    repo.commit({"empty.py": "", "uv.lock": "version = 1\n", ".github/jurybot.schema.json": "{}\n"})
     repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},library")
     repo.git("commit", "-qm", "Add a submodule")
     ran = cli("review", "--head", "HEAD", "--format", "json", "--fail-on", "low")
@@ -34,6 +34,7 @@ def test_renames_modes_empty_files_links_and_locks_call_no_model(repo, cli, mode
         "link": "symlink",
         "library": "submodule",
         "uv.lock": "lock file",
+        ".github/jurybot.schema.json": "generated",
     }
 
 

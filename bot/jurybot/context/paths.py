@@ -36,7 +36,9 @@ _EXCLUDED = {
     ),
     "vendored": re.compile(r"(^|/)(_?vendor|node_modules|bower_components|third[_-]party|\.yarn/(releases|cache))/"),
     "minified": re.compile(r"[.-]min\.([cm]?js|css)$"),
-    "generated": re.compile(r"\.pb(\.gw)?\.(go|cc|h)$|_pb2(_grpc)?\.pyi?$|\.([cm]?js|css)\.map$"),
+    "generated": re.compile(
+        r"\.pb(\.gw)?\.(go|cc|h)$|_pb2(_grpc)?\.pyi?$|\.([cm]?js|css)\.map$|^\.github/jurybot\.schema\.json$"
+    ),
 }
 
 
