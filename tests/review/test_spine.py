@@ -98,7 +98,22 @@ def test_with_no_key_the_free_checks_still_run(review, cli, models):
     ran = review(after=AFTER | conflict, env=NO_KEYS)
     assert (ran.code, ran.json["status"], models.calls) == (0, "degraded", [])
     assert [finding["found_by"] for finding in ran.json["findings"]] == [["conflict-markers"]]
-    assert "To add a model, set" in cli("review", env=NO_KEYS).out
+    text = cli("review", env=NO_KEYS).out
+    assert "To add a model, set" in text and "found nothing" not in text
+
+
+@pytest.mark.parametrize("format", ["text", "markdown"])
+def test_a_review_with_no_model_says_what_did_run(repo, cli, format):
+    repo.change(BEFORE, AFTER)
+    words = "Only the free checks ran, and they found nothing."
+    assert words in cli("review", "--format", format, env=NO_KEYS).out
+    assert words not in cli("review", "--format", format).out
+
+
+def test_the_terminal_names_both_ends_of_the_range(repo, cli):
+    repo.change(BEFORE, AFTER)
+    base, head = (repo.git("rev-parse", ref)[:7] for ref in ("main", "HEAD"))
+    assert f"at {head}, against {base} " in cli("review", env=NO_KEYS).out
 
 
 def test_no_sdk_is_imported_unless_a_model_is_called(repo, tmp_path):
