@@ -24,6 +24,7 @@ from jurybot.findings.finding import Finding
 from jurybot.repo.diff import ChangeTooLargeError
 from jurybot.repo.git import Git
 from jurybot.repo.source import Source, between
+from jurybot.secrets import Redactor
 
 
 def sources(git: Git, count: int, skip: int) -> Iterator[Source]:
@@ -37,7 +38,7 @@ def sources(git: Git, count: int, skip: int) -> Iterator[Source]:
 
 
 def check(source: Source) -> list[Finding]:
-    return run_checks(source, scope_of(source), Policy(), lambda _: None)
+    return run_checks(source, scope_of(source), Policy(), lambda _: None, Redactor())
 
 
 def forgotten_file(source: Source) -> tuple[str, str] | None:

@@ -8,7 +8,7 @@ import jurybot
 LAYERS = [
     *("__main__", "__init__", "api", "cli", "action", "workflows", "github", "render", "engine", "crew", "providers"),
     *("structure", "context", "findings", "repo", "journal", "templating", "config", "yamlfile", "secrets"),
-    *("escaping", "resources", "errors"),
+    *("escaping", "processes", "resources", "errors"),
 ]
 
 

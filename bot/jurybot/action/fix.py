@@ -29,10 +29,8 @@ def fix(visit: Visit) -> Outcome:
     comments = suggestions(result, visit.source) if isinstance(result, Fix) and visit.errand.posts else []
     if not comments:
         return deliver(visit, finished)
-    history = visit.saved.history
-    posted = {t.comments[0].body.replace("\r", "") for t in history.threads if t.comments[0].author == history.viewer}
     try:
-        if new := [each for each in comments if str(each["body"]).replace("\r", "") not in posted]:
+        if new := [each for each in comments if not visit.saved.history.began_thread(str(each["body"]))]:
             text = visit.setup.templates.render("message.md.j2", text="Commit these suggestions together, as a batch.")
             post_review(visit.hub, visit.pull.number, result.head, text, new)
     except GitHubError as error:

@@ -21,7 +21,7 @@ def context(options: Options) -> int:
         if setup.problem:
             raise InputError(setup.problem)
         scope = scope_of(source)
-        files = [file for path in scope.reviewable if (file := source.change.file(path))]
+        files = source.change.files_at(scope.reviewable)
         shards = ContextBuilder(source).shards(files, SHARD_TOKENS)
     shown = setup.redact.data(
         {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jurybot import escaping
 from jurybot.findings.result import Result
-from jurybot.render.formats import as_json, as_markdown, as_text, markdown_as_text
+from jurybot.render.formats import as_json, as_markdown, as_text
 from jurybot.render.sarif import as_sarif
 from jurybot.templating import Templates
 
@@ -45,10 +45,6 @@ def put(text: str) -> None:
 def put_json(text: str) -> None:
     """JSON can spell any character as an escape, so it stays exact and is inert too."""
     print(escaping.json_text(text), flush=True)
-
-
-def put_markdown(markdown: str, format: str) -> None:
-    put(markdown if format == "markdown" else markdown_as_text(markdown, colour=has_colour(), width=width()))
 
 
 def show(result: Result, templates: Templates, format: str) -> None:

@@ -98,10 +98,7 @@ class ContextBuilder:
                 page.add_piece(piece)
         for place, focus in located:
             if place.side == "RIGHT":
-                kept = max(page.room - share, 0)
-                page.room -= kept
-                page.add_start(focus.path, place.start, place.end, "cited")
-                page.room += kept
+                page.add_start(focus.path, place.start, place.end, "cited", share)
         page.room = min(page.room, EVIDENCE_PER_PLACE * len(located))
         if page.room >= _NOT_WORTH_A_SEARCH:
             add_evidence(page, [focus for _, focus in located], self._head, self._base, self._words)
@@ -112,10 +109,7 @@ class ContextBuilder:
         page = Page(self._head.lines, LEGEND, max_tokens * BYTES_PER_TOKEN)
         valid = [span for span in spans if max(span.start, 1) <= min(span.end, len(self._head.lines(span.path)))]
         for taken, span in enumerate(sorted(valid, key=lambda span: span.end - span.start)):
-            kept = page.room - page.room // (len(valid) - taken)
-            page.room -= kept
-            page.add_start(span.path, span.start, span.end, span.why or "asked for")
-            page.room += kept
+            page.add_start(span.path, span.start, span.end, span.why or "asked for", page.room // (len(valid) - taken))
         shard = page.shard()
         return shard if shard.spans else Shard(text="")
 

@@ -156,6 +156,7 @@ LANGUAGES = (
     ),
 )
 _BY_EXTENSION = {extension: language for language in LANGUAGES for extension in language.extensions.split()}
+SOURCE_GLOBS = [f"*{extension}" for extension in _BY_EXTENSION]
 
 
 def language_of(path: str) -> Language | None:
@@ -165,8 +166,3 @@ def language_of(path: str) -> Language | None:
 def family_of(path: str) -> str | None:
     language = language_of(path)
     return language.family if language else None
-
-
-def globs_of(family: str | None = None) -> list[str]:
-    """Git pathspecs for the files of one family, or of all."""
-    return [f"*{extension}" for extension, language in _BY_EXTENSION.items() if family in (None, language.family)]

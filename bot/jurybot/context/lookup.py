@@ -3,13 +3,17 @@
 import re
 
 from jurybot.context.index import Index, definition_odds
+from jurybot.context.languages import SOURCE_GLOBS
 from jurybot.context.paths import is_source, is_test
 from jurybot.context.symbols import Definition
+from jurybot.repo.git import OutputTooLargeError
 from jurybot.repo.snapshot import Match, Snapshot
 
 __all__ = ["Definition", "definitions", "references"]
 
 MAX_FILES_PARSED = 60
+_MATCHES_PER_FILE = 400
+_LONGEST_MATCH = 400
 
 
 def definitions(snapshot: Snapshot, name: str) -> list[Definition]:
@@ -17,7 +21,7 @@ def definitions(snapshot: Snapshot, name: str) -> list[Definition]:
     parent, name = _split(name)
     index = Index(snapshot)
     odds: dict[str, int] = {}
-    for match in index.mentions([name], None)[name]:
+    for match in _mentions(snapshot, name):
         odds[match.path] = max(odds.get(match.path, 0), definition_odds(name, match.text))
     likely = sorted(
         odds, key=lambda path: (-odds[path], not parent or parent.lower() not in path.lower(), is_test(path))
@@ -33,6 +37,16 @@ def references(snapshot: Snapshot, name: str) -> list[Match]:
     """The lines of any text file that hold the name as a word: source first, then tests, then the rest."""
     matches = snapshot.search([_split(name)[1]], words=True)
     return sorted(matches, key=lambda match: (not is_source(match.path), is_test(match.path)))
+
+
+def _mentions(snapshot: Snapshot, name: str) -> list[Match]:
+    word = max(re.findall(r"\w+", name), key=len, default="")
+    try:
+        matches = snapshot.search([word], words=True, globs=SOURCE_GLOBS, per_file=_MATCHES_PER_FILE)
+    except OutputTooLargeError:
+        # A word that is everywhere points to no file.
+        return []
+    return [match for match in matches if len(match.text) <= _LONGEST_MATCH]
 
 
 def _split(name: str) -> tuple[str, str]:

@@ -18,7 +18,7 @@ _LONGEST_MENTION = 400
 _FILES_SEARCHED = 60
 _FILES_PARSED = 3
 _MENTIONS_PER_FILE = 200
-_OWN = frozenset({"self", "this", "cls", "Self", "static"})
+SELF_WORDS = frozenset({"self", "this", "cls", "Self", "static"})
 _COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]|[^\W_][-_.:/]+[^\W_]")
 # In these, a name that stands alone is never a member of a type.
 _EXPLICIT_RECEIVER = ("python", "javascript", "go", "rust", "php")
@@ -60,7 +60,7 @@ class Viewpoint:
 
     def meanings(self, text: str, qualifiers: Set[str]) -> Meanings:
         here = self._defined_in(self.path, text, qualifiers)
-        found = here if here and qualifiers <= {"", *_OWN} else here + self.elsewhere(text, qualifiers)
+        found = here if here and qualifiers <= {"", *SELF_WORDS} else here + self.elsewhere(text, qualifiers)
         # The rest of the odds go to a definition in a library, which is likeliest for a plain word.
         total = sum(odds for _, odds in found) + (0.01 if is_compound(text) else 0.3)
         return [(definition, odds / total) for definition, odds in found]

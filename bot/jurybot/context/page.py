@@ -146,11 +146,14 @@ class Page:
         evidence.update(dict.fromkeys(new, why))
         return True
 
-    def add_start(self, path: str, start: int, end: int, why: str) -> None:
-        """Adds as many lines from the top of a range as fit."""
+    def add_start(self, path: str, start: int, end: int, why: str, share: int) -> None:
+        """Adds as many lines from the top of a range as fit in that share of the room."""
+        kept = max(self.room - share, 0)
+        self.room -= kept
         for number in range(max(start, 1), min(end, len(self._read(path))) + 1):
             if not self.add(path, number, number, why):
                 break
+        self.room += kept
 
     def shard(self) -> Shard:
         pieces: dict[str, list[Piece]] = defaultdict(list)

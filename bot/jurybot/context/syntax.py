@@ -64,6 +64,19 @@ def breaks_syntax(path: str, before: str, after: str) -> bool:
     return _faults(path, after) > _faults(path, before)
 
 
+def parse_python(code: str | bytes) -> ast.Module:
+    """Without the warnings that the code itself would cause. All threads share their filter, hence the lock."""
+    with _WARNINGS_LOCK, warnings.catch_warnings(action="ignore"):
+        return ast.parse(code)
+
+
+def plain_json(text: str) -> str:
+    """JSON without comments and trailing commas. Every line stays on its line."""
+    for pattern in (_JSON_COMMENT, _TRAILING_COMMA):
+        text = pattern.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    return text
+
+
 def _faults(path: str, text: str) -> int:
     root = parse(path, text)
     if root is None:
@@ -79,8 +92,7 @@ def _is_template(content: bytes) -> bool:
 
 def _python(path: str, content: bytes) -> Problem | None:
     try:
-        with _WARNINGS_LOCK, warnings.catch_warnings(action="ignore"):
-            ast.parse(content)
+        parse_python(content)
     except SyntaxError as error:
         text = content.decode("utf-8-sig", errors="replace")
         newer = "f-string" in error.msg or _NEWER_PYTHON.search(error.text or "")
@@ -95,8 +107,7 @@ def _python(path: str, content: bytes) -> Problem | None:
 def _json(path: str, content: bytes) -> Problem | None:
     text = content.decode(json.detect_encoding(content), errors="replace")
     if _WITH_COMMENTS.search(path):
-        for pattern in (_JSON_COMMENT, _TRAILING_COMMA):
-            text = pattern.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+        text = plain_json(text)
     try:
         json.loads(text if text.strip() else "0", parse_int=str)
     except json.JSONDecodeError as error:

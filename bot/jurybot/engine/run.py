@@ -101,7 +101,7 @@ class Run(Workspace):
     def change_text(self, max_tokens: int) -> str:
         """The change and its evidence, as far as it fits; with no change, nothing."""
         change = self.source.change
-        files = [file for path in scope_of(self.source).reviewable if (file := change.file(path))]
+        files = change.files_at(scope_of(self.source).reviewable)
         if not files:
             return self.context.outline(max_tokens) if change.files else ""
         return self.context.shards(files, max_tokens)[0].text

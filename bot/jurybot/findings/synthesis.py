@@ -6,6 +6,7 @@ from jurybot.findings.finding import ActionItem, Finding
 from jurybot.findings.replies import Decision
 
 MAX_REASON_CHARS = 1_000
+MAX_RECOMMENDATIONS = 3
 
 
 def with_rulings(findings: Sequence[Finding], decisions: Sequence[Decision]) -> list[Finding]:

@@ -37,9 +37,7 @@ def post_review(hub: Hub, number: int, head: str, text: str, comments: Sequence[
     """Inline comments as one review, pinned to `head`. It comments, and never approves."""
 
     def landed() -> bool:
-        now = read_history(hub, number)
-        bodies = {t.comments[0].body.replace("\r", "") for t in now.threads if t.comments[0].author == now.viewer}
-        return str(comments[0]["body"]).replace("\r", "") in bodies
+        return read_history(hub, number).began_thread(str(comments[0]["body"]))
 
     review = {"commit_id": head, "event": "COMMENT", "body": text, "comments": list(comments)}
     hub.create(f"/pulls/{number}/reviews", review, "post the inline comments", NEEDS, landed)

@@ -134,6 +134,11 @@ class History:
         ours = [c for c in (thread.comments if thread else self.comments) if c.author == self.viewer]
         return next((comment for comment in ours if comment.body.lstrip().startswith(marker)), None)
 
+    def began_thread(self, body: str) -> bool:
+        """Whether we have already posted this inline comment."""
+        firsts = (thread.comments[0] for thread in self.threads)
+        return body.replace("\r", "") in {c.body.replace("\r", "") for c in firsts if c.author == self.viewer}
+
     def thread_of(self, comment_id: int) -> Thread | None:
         return next((t for t in self.threads if any(comment.id == comment_id for comment in t.comments)), None)
 

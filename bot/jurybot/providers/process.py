@@ -1,13 +1,12 @@
 """Runs a vendor's program in a folder of its own, and leaves nothing of it behind."""
 
 import asyncio
-import contextlib
-import os
-import signal
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from jurybot.processes import kill_group
 
 MAX_OUTPUT_BYTES = 8 * 2**20
 ANSWER_FILE = "../answer"
@@ -57,9 +56,7 @@ async def run_program(program: str, command: Command, env: Mapping[str, str]) ->
         try:
             status = await process.wait()
         finally:
-            # macOS refuses to signal a group whose members have all exited.
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+            kill_group(process.pid)
             await process.wait()
         return Outcome(status, _read(out), _read(err), _read(work / ANSWER_FILE))
 

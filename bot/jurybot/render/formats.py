@@ -48,10 +48,10 @@ def as_text(result: Result, templates: Templates, *, colour: bool, width: int) -
     if isinstance(result, Report):
         codes = {name: Safe(f"\x1b[{code}m" if colour else "") for name, code in _ANSI.items()}
         return templates.render("review.txt.j2", result=result, c=codes, width=width)
-    return markdown_as_text(as_markdown(result, templates), colour=colour, width=width)
+    return _markdown_as_text(as_markdown(result, templates), colour=colour, width=width)
 
 
-def markdown_as_text(markdown: str, *, colour: bool, width: int) -> str:
+def _markdown_as_text(markdown: str, *, colour: bool, width: int) -> str:
     from rich.console import Console
     from rich.markdown import Markdown
 

@@ -1,6 +1,6 @@
 """A diff as typed files, hunks and lines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -69,3 +69,6 @@ class Change:
     def file(self, path: str) -> FileChange | None:
         """The changed file with this name, new or old."""
         return self._by_name.get(path)
+
+    def files_at(self, paths: Iterable[str]) -> list[FileChange]:
+        return [file for path in paths if (file := self.file(path))]

@@ -4,7 +4,7 @@ import base64
 import time
 from dataclasses import dataclass, field
 
-from jurybot.repo.git import Git, GitError, run_git
+from jurybot.repo.git import Git, GitError, config_env, run_git
 
 _ATTEMPTS = 3
 _LEAST_SECONDS = 2
@@ -30,10 +30,7 @@ class Remote:
             settings |= {f"http.{self.url}.extraHeader": f"Authorization: Basic {secret}", "credential.helper": ""}
         if self.ca_file:
             settings["http.sslCAInfo"] = self.ca_file
-        env = {"GIT_CONFIG_COUNT": str(len(settings))}
-        for index, (key, value) in enumerate(settings.items()):
-            env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-        return env
+        return config_env(settings)
 
 
 def fetch(git: Git, remote: Remote, *commits: str, branch: str = "", deadline: float) -> str:

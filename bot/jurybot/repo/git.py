@@ -1,8 +1,6 @@
 """Runs git so that neither the user's configuration nor a checkout's files can change what it says."""
 
-import contextlib
 import os
-import signal
 import subprocess
 import tempfile
 import threading
@@ -11,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from jurybot.errors import InputError, JurybotError
+from jurybot.processes import kill_group
 
 _SETTINGS = {
     "core.fsmonitor": "false",
@@ -63,13 +62,14 @@ def run_git(
         given.seek(0)
         with _start(args, cwd, env or {}, stdin=given.fileno(), stderr=errors.fileno()) as process:
             assert process.stdout
-            timer = threading.Timer(timeout or 0, _kill, [process])
+            # Its helpers, such as the one that speaks HTTP, would keep its output open.
+            timer = threading.Timer(timeout or 0, kill_group, [process.pid])
             if timeout:
                 timer.start()
             output: bytes = process.stdout.read(-1 if limit is None else limit + 1)
             timer.cancel()
             if limit is not None and len(output) > limit:
-                _kill(process)
+                kill_group(process.pid)
                 raise OutputTooLargeError(f"git {args[0]} printed more than {limit:,} bytes.")
         if process.returncode not in ok:
             errors.seek(0)
@@ -80,10 +80,12 @@ def run_git(
     return output
 
 
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    """With its helpers, such as the one that speaks HTTP, which would keep its output open."""
-    with contextlib.suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL)
+def config_env(settings: Mapping[str, str]) -> dict[str, str]:
+    """Settings as the variables that git reads them from."""
+    env = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for index, (key, value) in enumerate(settings.items()):
+        env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return env
 
 
 def _start(
@@ -151,10 +153,8 @@ class Git:
         """Keeps what git's ownership check is for: another user's configuration may not start a program."""
         if self.git_dir.stat().st_uid != os.geteuid():
             listed = self.text("config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=(0, 1))
-            names = list(filter(None, listed.split("\0")))
-            self.env |= {"GIT_ALLOW_PROTOCOL": "", "GIT_CONFIG_COUNT": str(len(names))}
-            for index, name in enumerate(names):
-                self.env |= {f"GIT_CONFIG_KEY_{index}": name, f"GIT_CONFIG_VALUE_{index}": ""}
+            names = filter(None, listed.split("\0"))
+            self.env |= {"GIT_ALLOW_PROTOCOL": "", **config_env(dict.fromkeys(names, ""))}
         return self
 
     def write_to_scratch(self) -> None:

@@ -1,11 +1,11 @@
 """A definition without what cannot change its behaviour: comments, spacing and, in Python, annotations."""
 
 import ast
-import warnings
 from dataclasses import dataclass
 
 from jurybot.context.languages import language_of
 from jurybot.context.symbols import nodes_of
+from jurybot.context.syntax import parse_python
 from jurybot.structure.codebase import Codebase
 from jurybot.structure.signatures import Symbol
 
@@ -55,8 +55,7 @@ class _Untyped(ast.NodeTransformer):
 def _python(text: str) -> Essence | None:
     """None for syntax that is newer than the Python that Jurybot runs on."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            node = _Untyped().visit(ast.parse(f"if 1:\n{text}" if text[:1].isspace() else text)).body[-1]
+        node = _Untyped().visit(parse_python(f"if 1:\n{text}" if text[:1].isspace() else text)).body[-1]
     except (SyntaxError, ValueError, RecursionError, IndexError):
         return None
     # Of several overloads, the last is the one that runs.

@@ -20,9 +20,6 @@ class Graph:
     def imports(self, module: str) -> list[str]:
         return [target for source, target in self.edges if source == module]
 
-    def importers(self, module: str) -> list[str]:
-        return [source for source, target in self.edges if target == module]
-
     def among(self, modules: Collection[str]) -> dict[Edge, int]:
         return {edge: weight for edge, weight in self.edges.items() if edge[0] in modules and edge[1] in modules}
 

@@ -11,10 +11,10 @@ from typing import Any
 
 from jurybot.context.languages import family_of
 from jurybot.context.paths import is_fixture, is_test
+from jurybot.context.syntax import plain_json
 from jurybot.structure.imports import Import
 
 _SCRIPT_ENDINGS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts")
-_JSON_EXTRAS = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*|/\*.*?\*/|,(?=\s*+[\]}])', re.DOTALL)
 _MOST_EXTENDS = 5
 
 
@@ -139,10 +139,7 @@ class Resolver:
     def _load_json(self, path: str) -> dict[str, Any]:
         text = self._read(path) if path in self._files else "{}"
         try:
-            # A comment can stand between a last comma and its bracket, so it takes two passes.
-            for _ in range(2):
-                text = _JSON_EXTRAS.sub(lambda match: match[1] or "", text)
-            return _mapping(json.loads(text))
+            return _mapping(json.loads(plain_json(text)))
         except (ValueError, RecursionError):
             return {}
 

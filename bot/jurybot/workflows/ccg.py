@@ -12,6 +12,7 @@ from jurybot.errors import InputError
 from jurybot.findings.finding import ActionItem, Recommendation, Record, Ruling, Vote
 from jurybot.findings.replies import Ballots, Synthesis
 from jurybot.findings.result import Result
+from jurybot.findings.synthesis import MAX_RECOMMENDATIONS
 from jurybot.findings.tally import Cast
 from jurybot.providers.endpoints import UnavailableError
 from jurybot.workflows.briefs import Briefs
@@ -19,7 +20,6 @@ from jurybot.workflows.question import question_text
 from jurybot.workflows.voting import casts_of, missing_rulings, missing_votes
 
 MAX_POINTS = 5
-MAX_RECOMMENDATIONS = 3
 
 
 class Position(Record):

@@ -71,7 +71,7 @@ class Description(Result):
 def _files(run: Run, scope: Scope) -> list[FileChange]:
     """A pure rename has nothing to review, but it is part of the story."""
     moved = [path for path, why in scope.excluded.items() if why == "pure rename"]
-    return [file for path in (*scope.reviewable, *moved) if (file := run.source.change.file(path))]
+    return run.source.change.files_at((*scope.reviewable, *moved))
 
 
 @step

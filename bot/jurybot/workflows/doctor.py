@@ -10,7 +10,6 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from jurybot.errors import InputError
 from jurybot.findings.finding import Record
 from jurybot.journal.folder import Journal
 from jurybot.providers.conversation import Conversation
@@ -22,7 +21,7 @@ from jurybot.providers.wire import Message, Request
 from jurybot.repo.snapshot import Snapshot
 from jurybot.workflows.ask import named_models
 from jurybot.workflows.overrides import Overrides
-from jurybot.workflows.setup import Setup, is_setting, load_setup
+from jurybot.workflows.setup import Setup, load_setup, setting_blobs
 
 DEFAULT_SECONDS = 60
 _TINY = Request(system="You are being tested for a connection.", max_output=256, effort="low")
@@ -66,11 +65,11 @@ def examine(
 ) -> tuple[Checkup, Setup]:
     """Providers are tried under the settings that a run would have. The working copy's are only loaded."""
     setup = load_setup(trusted, overrides, env)
-    settings = [SettingsCheck(source="in_force", policy_file=setup.policy_file, problem=_problem(setup))]
+    settings = [SettingsCheck(source="in_force", policy_file=setup.policy_file, problem=setup.first_fault())]
     notes = list(setup.notes)
-    if _setting_files(working) != _setting_files(trusted):
+    if setting_blobs(working) != setting_blobs(trusted):
         own = load_setup(working, overrides, env)
-        settings.append(SettingsCheck(source="working_copy", policy_file=own.policy_file, problem=_problem(own)))
+        settings.append(SettingsCheck(source="working_copy", policy_file=own.policy_file, problem=own.first_fault()))
         notes += [*own.notes, "The working copy's settings differ, and take effect once they are on the base branch."]
     with tempfile.TemporaryDirectory(prefix="jurybot-") as scratch:
         journal = Journal(Path(scratch), setup.redact)
@@ -79,19 +78,6 @@ def examine(
         providers = asyncio.run(_providers(gateway, setup, overrides.timeout or DEFAULT_SECONDS, offline))
     checkup = Checkup(providers=providers, settings=settings, notes=list(dict.fromkeys([*notes, *gateway.notes])))
     return setup.redact.data(checkup), setup
-
-
-def _setting_files(tree: Snapshot) -> dict[str, str]:
-    return {path: entry.blob for path, entry in tree.files.items() if is_setting(path)}
-
-
-def _problem(setup: Setup) -> str | None:
-    try:
-        for name in setup.workflow_files:
-            setup.workflow(name)
-    except InputError as error:
-        return setup.problem or str(error)
-    return setup.problem
 
 
 async def _providers(gateway: Gateway, setup: Setup, seconds: float, offline: bool) -> list[ProviderCheck]:

@@ -12,7 +12,7 @@ from jurybot.repo.snapshot import Snapshot
 from jurybot.repo.source import Source, select_change, select_tree, trusted_tree
 from jurybot.workflows.launch import Launch
 from jurybot.workflows.overrides import Overrides
-from jurybot.workflows.setup import Setup, is_setting, load_setup
+from jurybot.workflows.setup import Setup, load_setup, setting_blobs
 
 Pick = str | Callable[[Setup], Workflow]
 """A workflow's name, or a way to make one from the settings."""
@@ -54,7 +54,7 @@ def local_launch(pick: Pick, selection: Selection, overrides: Overrides, env: Ma
 
 
 def _unused_settings(source: Source) -> list[str]:
-    own, used = ({p: e.blob for p, e in tree.files.items() if is_setting(p)} for tree in (source.head, source.trusted))
+    own, used = setting_blobs(source.head), setting_blobs(source.trusted)
     # A file that the base branch gained after this branch began is not the user's doing.
     removed = {path for path in used if path not in own and path in source.base.files}
     differing = sorted({path for path in own if own[path] != used.get(path)} | removed)

@@ -8,6 +8,7 @@ from jurybot.crew.catalogue import Agent
 from jurybot.engine.run import Run
 from jurybot.errors import InputError
 from jurybot.repo.snapshot import MAX_FILE_BYTES
+from jurybot.structure.selection import under
 
 MATERIAL_TOKENS = 16_000
 MAX_FILES = 50
@@ -24,7 +25,7 @@ def _files(run: Run, room: int) -> str:
     head = run.source.head
     paths: list[str] = []
     for wanted in run.inputs.paths:
-        found = [path for path in head.files if wanted in (path, ".") or path.startswith(f"{wanted.rstrip('/')}/")]
+        found = under(head.files, wanted)
         if not found:
             raise InputError(f"{wanted} is not a file or folder of this repository that a model may read.")
         paths += [path for path in found if path not in paths[:MAX_FILES]]
@@ -41,7 +42,7 @@ def _files(run: Run, room: int) -> str:
 
 
 def _change(run: Run, room: int) -> str:
-    files = [file for path in scope_of(run.source).reviewable if (file := run.source.change.file(path))]
+    files = run.source.change.files_at(scope_of(run.source).reviewable)
     if (parts := len(run.context.shards(files, room))) > 1:
         run.note(f"The change is too large for one prompt, so it held the outline and the first of {parts} parts.")
     return run.change_text(room)

@@ -47,9 +47,22 @@ class Setup:
     def load(self, path: str, content: bytes) -> Workflow:
         return load_workflow(path, content, self.catalogue, TOOLS, self.models)
 
+    def first_fault(self) -> str | None:
+        """`problem`, or else what is wrong with a workflow, which a run would learn only on loading it."""
+        try:
+            for path, content in self.workflow_files.values():
+                self.load(path, content)
+        except InputError as error:
+            return self.problem or str(error)
+        return self.problem
+
 
 def is_setting(path: str) -> bool:
     return path in POLICY_PATHS or path.startswith(f"{CUSTOM_DIR}/")
+
+
+def setting_blobs(tree: Snapshot) -> dict[str, str]:
+    return {path: entry.blob for path, entry in tree.files.items() if is_setting(path)}
 
 
 def own_keys(env: Mapping[str, str], *more: str) -> Redactor:
@@ -76,14 +89,7 @@ def load_setup(tree: Snapshot | None, overrides: Overrides, env: Mapping[str, st
 def settings_problem(tree: Snapshot, overrides: Overrides, env: Mapping[str, str]) -> str | None:
     """What is wrong with a tree's own policy, agent or workflow files."""
     own = Overrides(config_in_tree=overrides.config_in_tree, in_action=overrides.in_action)
-    setup = load_setup(tree, own, env)
-    try:
-        for path, content in setup.workflow_files.values():
-            if is_setting(path):
-                setup.load(path, content)
-    except InputError as error:
-        return setup.problem or str(error)
-    return setup.problem
+    return load_setup(tree, own, env).first_fault()
 
 
 def _load(tree: Snapshot | None, overrides: Overrides, env: Mapping[str, str], forbid: bool) -> Setup:

@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from jurybot.crew.loop import Answer
 from jurybot.findings.finding import Vote
 from jurybot.findings.replies import Ballots, Synthesis
+from jurybot.findings.synthesis import MAX_REASON_CHARS
 from jurybot.findings.tally import Cast
-
-MAX_REASON_CHARS = 1_000
 
 
 def missing_votes(asked: Sequence[str]) -> Callable[[Ballots], str | None]:

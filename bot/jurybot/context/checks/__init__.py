@@ -22,7 +22,7 @@ CHECKS = {
 
 
 def run_checks(
-    source: Source, scope: Scope, policy: Policy, policy_problem: Callable[[Snapshot], str | None]
+    source: Source, scope: Scope, policy: Policy, policy_problem: Callable[[Snapshot], str | None], redact: Redactor
 ) -> list[Finding]:
     """`policy_problem` says what is wrong with a tree's policy, as `path:line: cause`."""
     visible = [file for file in source.change.files if not is_hidden(source, file)]
@@ -37,9 +37,5 @@ def run_checks(
     reviewable -= {finding.path for finding in syntax}
     dangling = dangling_symbols(source, [file for file in visible if file.path in reviewable])
     findings = [*added_secrets(visible, policy), *conflicts, *policies, *syntax, *dangling]
-    return [_redacted(finding) for finding in findings]
-
-
-def _redacted(finding: Finding) -> Finding:
-    redact = Redactor()
-    return finding.model_copy(update={field: redact(getattr(finding, field)) for field in ("title", "body", "quote")})
+    quoted = ("title", "body", "quote")
+    return [each.model_copy(update={field: redact(getattr(each, field)) for field in quoted}) for each in findings]

@@ -11,7 +11,7 @@ from ast_grep_py import SgNode
 from jurybot.context.checks.removed import Removed, removed_definitions
 from jurybot.context.concordance import Concordance
 from jurybot.context.index import Index, definition_odds
-from jurybot.context.meaning import is_compound
+from jurybot.context.meaning import SELF_WORDS, is_compound
 from jurybot.context.paths import is_fixture, is_prose, subject_of
 from jurybot.context.symbols import Symbols, lines_of, name_of, role_of
 from jurybot.findings.finding import Finding, proved_finding
@@ -25,7 +25,6 @@ _MODULAR = ("python", "javascript")
 """Families in which a file sees only what it defines or imports."""
 _SHARE_A_FOLDER = ("go", "jvm", "csharp", "php")
 _RICH_IN_BUILT_INS = ("ruby", "c", "php", "kotlin", "cpp")
-_OWN = ("self", "this", "cls", "Self", "static")
 _WILDCARD = re.compile(
     r"import \*(?! as)|export \*|import [\w. ]+\.\*|use (?!super::\*)[\w:]+\*|import \. |def __getattr__"
 )
@@ -221,7 +220,7 @@ def _is_its_member(node: SgNode, symbols: Symbols, removed: Removed, head: Index
         return dirname(symbols.path) == dirname(removed.path)
     if removed.inheritable or not definition.parent:
         return False
-    if qualifier in _OWN:
+    if qualifier in SELF_WORDS:
         return _is_in_owner(node, symbols, removed)
     if not re.search(rf"\b{re.escape(definition.parent)}\b", symbols.root.text()):
         return False

@@ -3,13 +3,13 @@
 import asyncio
 import contextlib
 import os
-import signal
 import tempfile
 from pathlib import Path
 from typing import Literal
 
 from jurybot.engine.run import Run
 from jurybot.findings.finding import Record
+from jurybot.processes import kill_group
 from jurybot.repo.overlay import Overlay
 
 OUTPUT_CHARS = 6_000
@@ -49,9 +49,7 @@ async def run_tests(run: Run, command: str, patch: str) -> TestRun:
                 async with run.crew.gateway.until(run.deadline):
                     code = await process.wait()
         finally:
-            # Whatever the tests started ends with them.
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            kill_group(process.pid)
             await process.wait()
         log.seek(max(0, log.seek(0, os.SEEK_END) - _TAIL_BYTES))
         output = run.journal.redact(log.read().decode(errors="replace"))[-OUTPUT_CHARS:].strip()

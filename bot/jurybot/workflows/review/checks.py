@@ -19,6 +19,4 @@ def scope_change(run: Run) -> Scope:
 @step
 def free_checks(run: Run, scope: Scope) -> list[Finding]:
     """Finds what code can prove, with no model."""
-    found = run_checks(run.source, scope, run.policy, run.settings_problem)
-    redact = run.journal.redact
-    return [f.model_copy(update={key: redact(getattr(f, key)) for key in ("title", "body", "quote")}) for f in found]
+    return run_checks(run.source, scope, run.policy, run.settings_problem, run.journal.redact)

@@ -10,6 +10,7 @@ from jurybot.engine.run import Run
 from jurybot.findings.finding import Finding, Recommendation, Record, Side
 from jurybot.findings.ground import Reader, ground
 from jurybot.findings.replies import Claim, Claims
+from jurybot.findings.synthesis import MAX_RECOMMENDATIONS
 from jurybot.providers.endpoints import UnavailableError
 from jurybot.repo.snapshot import UnreadableError, split_lines
 from jurybot.workflows.review.explore import Map
@@ -18,7 +19,6 @@ from jurybot.workflows.review.plan import SHARD_TOKENS, Assignment, material_tok
 KNOWLEDGE_CHARS = 12_000
 DESCRIPTION_CHARS = 4_000
 MAX_LINT_NOTES = 100
-MAX_RECOMMENDATIONS = 3
 
 
 class Found(Record):

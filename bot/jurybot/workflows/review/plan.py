@@ -192,7 +192,7 @@ def _within_budget(run: Run, planner: Planner, seats: Sequence[Seat]) -> list[Se
 def _plan(run: Run, scope: Scope) -> Plan:
     change = run.source.change
     planner = Planner(run)
-    seats = route([file for path in scope.reviewable if (file := change.file(path))], change.title, run.crew.catalogue)
+    seats = route(change.files_at(scope.reviewable), change.title, run.crew.catalogue)
     if run.policy.budget.cost_sensitive:
         seats = [seat.shifted(-1) for seat in seats]
     seats = _within_budget(run, planner, [planner.admit(seat) for seat in seats])

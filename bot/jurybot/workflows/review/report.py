@@ -9,10 +9,10 @@ from jurybot.findings.merge import by_severity
 from jurybot.findings.replies import Synthesis
 from jurybot.findings.report import Coverage, Report
 from jurybot.findings.result import Routed
-from jurybot.findings.synthesis import action_items, with_rulings
+from jurybot.findings.synthesis import MAX_RECOMMENDATIONS, action_items, with_rulings
 from jurybot.repo.change import FileChange
 from jurybot.workflows.review.explore import Map
-from jurybot.workflows.review.find import MAX_RECOMMENDATIONS, Found
+from jurybot.workflows.review.find import Found
 from jurybot.workflows.review.judge import Judged
 from jurybot.workflows.review.plan import Plan, memory_of
 from jurybot.workflows.review.pool import Pool, basis_of
@@ -32,7 +32,7 @@ def _after_reading(run: Run, memory: Memory, find: list[Found]) -> Memory:
         own = [found for found in find if found.agent == agent]
         failed = {path for found in own if found.error for path in found.paths}
         paths = {path for found in own for path in found.paths} - failed
-        files = [file for path in sorted(paths) if (file := run.source.change.file(path))]
+        files = run.source.change.files_at(sorted(paths))
         memory = memory.having_read(agent, files, {path for found in own for path in found.clipped})
     return memory
 
@@ -79,7 +79,7 @@ def _routing(run: Run, route: Plan) -> list[Routed]:
 
 
 def _basis(run: Run, findings: list[Finding], pool: Pool, judge: list[Judged]) -> dict[str, dict[str, str]]:
-    """A stale finding that no judge decided keeps its old basis, so that the next review asks again."""
+    """A stale finding that no judge voted on keeps its old basis, so that the next review asks again."""
     earlier = memory_of(run).basis
     basis = {}
     for finding in findings:
