@@ -3,7 +3,7 @@
 import pytest
 
 from tests.servers.answers import Error, Hang
-from tests.shop import BEFORE, Panel, claim
+from tests.shop import AFTER, BEFORE, Panel, claim
 
 CLAUDES = ("explore", "analyst", "security-reviewer", "verifier", "critic", "test-engineer")
 DOWN = Error(500)
@@ -207,3 +207,9 @@ def test_the_list_of_advisors_leaves_out_only_codex_and_gemini(repo, review, cli
     policy.write_text(f'advisors: [codex]\nproviders: {{local: {{base_url: "{models.url}/v1"}}}}\n')
     assert sorted(review("--config", policy, before=BEFORE | own).json["vendors"]) == ["claude", "codex", "local"]
     assert cli("run", "panel", "--config", policy, "--format", "json").json["steps"][0]["text"] == '["local"]'
+
+
+def test_an_upheld_conflict_does_not_look_unanimous(repo, cli, models):
+    repo.change(BEFORE, AFTER)
+    models.script = Panel(votes={"gemini": "refute"})
+    assert "F1 · Claude ✓ Codex ✓ Gemini ✗\n" in cli("review").out
