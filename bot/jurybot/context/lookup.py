@@ -2,6 +2,7 @@
 
 import re
 
+from jurybot.context.concordance import WORD
 from jurybot.context.index import Index, definition_odds
 from jurybot.context.languages import SOURCE_GLOBS
 from jurybot.context.paths import is_source, is_test
@@ -40,13 +41,13 @@ def references(snapshot: Snapshot, name: str) -> list[Match]:
 
 
 def _mentions(snapshot: Snapshot, name: str) -> list[Match]:
-    word = max(re.findall(r"\w+", name), key=len, default="")
+    word = max(WORD.findall(name), key=len, default="")
     try:
         matches = snapshot.search([word], words=True, globs=SOURCE_GLOBS, per_file=_MATCHES_PER_FILE)
     except OutputTooLargeError:
         # A word that is everywhere points to no file.
         return []
-    return [match for match in matches if len(match.text) <= _LONGEST_MATCH]
+    return [match for match in matches if len(match.text) <= _LONGEST_MATCH and word in WORD.findall(match.text)]
 
 
 def _split(name: str) -> tuple[str, str]:

@@ -47,11 +47,12 @@ class Setup:
     def load(self, path: str, content: bytes) -> Workflow:
         return load_workflow(path, content, self.catalogue, TOOLS, self.models)
 
-    def first_fault(self) -> str | None:
+    def first_fault(self, *, built_in: bool = True) -> str | None:
         """`problem`, or else what is wrong with a workflow, which a run would learn only on loading it."""
         try:
             for path, content in self.workflow_files.values():
-                self.load(path, content)
+                if built_in or is_setting(path):
+                    self.load(path, content)
         except InputError as error:
             return self.problem or str(error)
         return self.problem
@@ -89,7 +90,7 @@ def load_setup(tree: Snapshot | None, overrides: Overrides, env: Mapping[str, st
 def settings_problem(tree: Snapshot, overrides: Overrides, env: Mapping[str, str]) -> str | None:
     """What is wrong with a tree's own policy, agent or workflow files."""
     own = Overrides(config_in_tree=overrides.config_in_tree, in_action=overrides.in_action)
-    return load_setup(tree, own, env).first_fault()
+    return load_setup(tree, own, env).first_fault(built_in=False)
 
 
 def _load(tree: Snapshot | None, overrides: Overrides, env: Mapping[str, str], forbid: bool) -> Setup:
