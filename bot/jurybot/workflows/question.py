@@ -43,6 +43,7 @@ def _files(run: Run, room: int) -> str:
 
 def _change(run: Run, room: int) -> str:
     files = run.source.change.files_at(scope_of(run.source).reviewable)
-    if (parts := len(run.context.shards(files, room))) > 1:
+    shards = run.context.shards(files, room)
+    if (parts := len(shards)) > 1:
         run.note(f"The change is too large for one prompt, so it held the outline and the first of {parts} parts.")
-    return run.change_text(room)
+    return shards[0].text if shards else run.change_text(room)
