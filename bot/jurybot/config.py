@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from jurybot.yamlfile import AnyCase, CommaList, Document, Numeric, OneOrMany, Settings, Version
 
 POLICY_PATHS = (".github/jurybot.yml", ".github/jurybot.yaml")
+SCHEMA_PATH = ".github/jurybot.schema.json"
 CUSTOM_DIR = ".github/jurybot"
 NAME = r"^[a-z][a-z0-9-]*$"
 BUILT_IN_PROVIDERS = ("claude", "codex", "gemini")

@@ -9,14 +9,13 @@ from typer import Option
 
 from jurybot.cli import terminal
 from jurybot.cli.options import Options, with_options
-from jurybot.config import POLICY_PATHS, Policy
+from jurybot.config import POLICY_PATHS, SCHEMA_PATH, Policy
 from jurybot.errors import InputError, JurybotError
 from jurybot.repo.git import Git
 from jurybot.resources import TEMPLATES
 
 PLACEHOLDER = "OWNER/jurybot@REF"
 WORKFLOW_PATHS = (".github/workflows/jurybot.yml", ".github/workflows/jurybot.yaml")
-SCHEMA_PATH = ".github/jurybot.schema.json"
 
 
 def policy_schema() -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from posixpath import basename, splitext
 
+from jurybot.config import SCHEMA_PATH
 from jurybot.context.languages import language_of
 
 _OTHER_SOURCE = re.compile(
@@ -37,7 +38,7 @@ _EXCLUDED = {
     "vendored": re.compile(r"(^|/)(_?vendor|node_modules|bower_components|third[_-]party|\.yarn/(releases|cache))/"),
     "minified": re.compile(r"[.-]min\.([cm]?js|css)$"),
     "generated": re.compile(
-        r"\.pb(\.gw)?\.(go|cc|h)$|_pb2(_grpc)?\.pyi?$|\.([cm]?js|css)\.map$|^\.github/jurybot\.schema\.json$"
+        rf"\.pb(\.gw)?\.(go|cc|h)$|_pb2(_grpc)?\.pyi?$|\.([cm]?js|css)\.map$|^{re.escape(SCHEMA_PATH)}$"
     ),
 }
 
