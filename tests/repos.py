@@ -17,10 +17,10 @@ class Repo:
     def __init__(self, path):
         self.path = path
         path.mkdir(parents=True, exist_ok=True)
-        self.git("init", "-q", "-b", "main")
+        self.git("init", "-q", "--template=", "-b", "main")
 
     def git(self, *args):
-        command = ["git", "-c", "maintenance.auto=false", *args]
+        command = ["git", "-c", "maintenance.auto=false", "-c", "core.fsync=none", *args]
         done = subprocess.run(command, cwd=self.path, env=os.environ | IDENTITY, capture_output=True, check=True)
         return done.stdout.decode(errors="replace").strip()
 

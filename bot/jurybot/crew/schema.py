@@ -1,5 +1,6 @@
 """Turns pydantic types into the plain JSON Schema that every vendor accepts."""
 
+from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -8,6 +9,7 @@ _KEPT = ("type", "description", "enum")
 _MAX_PROBLEMS = 6
 
 
+@lru_cache
 def wire_schema(model: type[BaseModel], *, all_required: bool) -> dict[str, Any]:
     """Inlines references and drops the keywords that some vendor refuses. Validation still enforces those."""
     schema = model.model_json_schema()
