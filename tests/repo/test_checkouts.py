@@ -7,7 +7,8 @@ import pytest
 
 from jurybot.checks.dangling import dangling_symbols
 from jurybot.code.codebase import Codebase
-from jurybot.repo.git import Git
+from jurybot.evidence.builder import ContextBuilder
+from jurybot.repo.git import Git, GitError
 from jurybot.repo.overlay import Overlay
 from jurybot.repo.snapshot import UnreadableError
 from jurybot.repo.source import select_change
@@ -28,6 +29,19 @@ def test_a_sparse_checkout_has_no_deletions_and_keeps_new_files(repo, index):
         with Overlay(source.head) as overlay:
             overlay.write("far/b.py", b"total = 3\n")
             assert [file.path for file in overlay.changes()] == ["far/b.py"]
+
+
+def test_a_lost_object_stops_only_what_asks_for_that_file(repo):
+    repo.change(FILES, {"app/a.py": "total()\n"})
+    blob = repo.git("rev-parse", "HEAD:far/b.py")
+    (repo.path / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    with Git.open(repo.path) as git:
+        source = select_change(git, "main", "HEAD")
+        (shard,) = ContextBuilder(source).shards(source.change.files)
+        assert [span.path for span in shard.spans] == ["app/a.py"]
+        assert list(dangling_symbols(source, source.change.files)) == []
+        with pytest.raises(GitError, match=blob):
+            source.head.read("far/b.py")
 
 
 def test_a_partial_clone_is_reviewed_without_its_remote(repo, tmp_path):

@@ -36,7 +36,7 @@ class Entry:
     blob: str
     size: int
     present: bool = True
-    """False if a partial clone has not downloaded it. Its size is then unknown."""
+    """False if the clone lacks it, as a partial or a damaged one may. Its size is then unknown."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,8 +77,7 @@ class Snapshot:
             mode, _, blob, size, *_ = *facts.decode().split(), ""
             if mode.startswith("100"):
                 size = size if sizes is None else sizes.get(blob, "")
-                # A missing object has no size; reading it reports the fault.
-                yield decode_path(name), Entry(mode, blob, int(size) if size.isdigit() else 0, bool(size))
+                yield decode_path(name), Entry(mode, blob, int(size) if size.isdigit() else 0, size.isdigit())
 
     def holds(self, path: str) -> bool:
         """Whether anything has this name, even a symlink or a folder, which cannot be read."""
@@ -97,7 +96,7 @@ class Snapshot:
         try:
             return self.git.blob(entry.blob)
         except GitError as error:
-            if entry.present:
+            if entry.present or not self.git.is_partial:
                 raise
             raise UnreadableError(
                 f"{path} cannot be read: this partial clone lacks it, and cannot fetch it."
