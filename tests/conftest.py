@@ -1,12 +1,17 @@
+import functools
 import gc
 import os
 import shutil
+from types import SimpleNamespace
 
 import pytest
+import typer.main
 
+from jurybot.code.codebase import Codebase
 from jurybot.github import client
 from jurybot.providers import conversation
 from jurybot.repo.git import Git
+from jurybot.repo.snapshot import Entry, split_lines
 from jurybot.repo.source import select_change
 from tests import shop
 from tests.command import jurybot
@@ -72,6 +77,23 @@ def source_of(repo):
 
 
 @pytest.fixture
+def codebase():
+    """Makes a codebase of texts by path, with no git."""
+
+    def make(files):
+        return Codebase(
+            SimpleNamespace(
+                files={path: Entry("100644", text, len(text)) for path, text in files.items()},
+                text=files.__getitem__,
+                read=lambda path: files[path].encode(),
+                lines=lambda path: split_lines(files[path]),
+            )
+        )
+
+    return make
+
+
+@pytest.fixture
 def models(monkeypatch, request):
     """All three vendors, answering from `models.script`. A request that a real one would refuse fails the test."""
     mark = request.node.get_closest_marker("advisors")
@@ -133,3 +155,10 @@ def pytest_xdist_auto_num_workers():
 def pytest_configure():
     """As the program does: sweeping the SDKs' objects again and again would take a good part of the suite's time."""
     gc.set_threshold(200_000, 50, 100)
+    # Typer would build every command anew for each run.
+    typer.main.get_command = functools.cache(typer.main.get_command)
+
+
+def pytest_collection_finish():
+    """The SDKs are loaded by now, and hold no garbage."""
+    gc.freeze()

@@ -2,7 +2,7 @@ import pytest
 
 from jurybot.code.imports import Origin
 from jurybot.code.paths import by_module
-from jurybot.code.resolver import MISSING, Opaque, Resolver, Viewpoint
+from jurybot.code.resolver import MISSING, Guesser, Opaque, Resolver
 
 SHOP = {
     "shop/__init__.py": "from .cart import *\nfrom .cart import Cart as Basket\nfrom requests import get\n",
@@ -45,11 +45,31 @@ def test_it_says_how_sure_it_is(codebase, module, chain, answer):
     assert resolve(codebase(SHOP), module, chain) == answer
 
 
+def meanings(code, name, qualifier):
+    guesser = Guesser(code)
+    candidates = [each for path in code.sources for each in code.file(path).definitions if each.name == name]
+    certain = guesser.imported_definition("user.py", name, {qualifier})
+    return {each.path: odds for each, odds in guesser.meanings("user.py", name, candidates, certain)}
+
+
 def test_only_a_certain_meaning_has_odds_of_one(codebase):
-    view = Viewpoint("user.py", codebase(SHOP), {})
-    assert [(each.path, odds) for each, odds in view.meanings("make", {""})] == [("shop/cart.py", 1)]
-    ((guess, odds),) = view.meanings("total", {"some"})
-    assert guess.full_name == "Base.total" and 0 < odds < 1
+    assert meanings(codebase(SHOP), "make", "") == {"shop/cart.py": 1}
+    assert 0 < meanings(codebase(SHOP), "total", "some")["shop/cart.py"] < 1
+
+
+def test_a_guess_prefers_the_same_file_then_one_that_it_names_and_a_test_last(codebase):
+    paths = ["user.py", "a/line_item.py", "neighbour.py", "a/stranger.py", "a/test_it.py"]
+    files = dict.fromkeys(paths, "class Any:\n    def total(self): pass\n")
+    files["user.py"] += "LineItem().total()\n"
+    files["b/inner.py"] = "def outer():\n    def total(): pass\n"
+    odds = list(map((found := meanings(codebase(files), "total", "?")).pop, paths))
+    assert odds == sorted(set(odds), reverse=True) and sum(odds) < 1 and not found
+
+
+def test_files_that_share_rarer_names_are_closer_kin(codebase):
+    files = {f"lib/plain_{n}.py": "usual" for n in range(9)} | {"lib/a.py": "odd", "lib/test_a.py": "odd", "b.py": "no"}
+    kin = Guesser(codebase(files | {"user.py": ""})).kinship({("user.py", "usual"): 1, ("user.py", "odd"): 1})
+    assert kin["lib/a.py"] > kin["lib/plain_0.py"] > kin["lib/test_a.py"] and "b.py" not in kin
 
 
 IMPORTS = {

@@ -57,8 +57,7 @@ def test_callers_and_tests_of_what_changed_are_shown(repo, cli):
         "rates.py": "def lookup_rate(n):\n    return n\n",
         "bill.py": "from rates import lookup_rate\n\n\ndef bill():\n    return 10 / lookup_rate(1)\n",
         "tests/test_rates.py": "from rates import lookup_rate\n\n\ndef test_it():\n    assert lookup_rate(5) == 5\n",
-        # In fewer files, `def` and `return` would count as rare names.
-        **{f"other_{n}.py": "def unrelated():\n    return 0\n" for n in range(20)},
+        "other.py": "def unrelated():\n    return 0\n",
     }
     repo.change(before, {"rates.py": "def lookup_rate(n):\n    return n - 1\n"})
     (shard,) = cli("context", "--format", "json").json["shards"]

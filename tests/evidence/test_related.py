@@ -1,4 +1,4 @@
-"""The three rules that choose related code, and how much of it is shown."""
+"""Which related code is chosen, and how much of it is shown."""
 
 import pytest
 
@@ -66,6 +66,19 @@ def test_names_on_removed_lines_count(source_of):
     assert shown(*ContextBuilder(source).shards(source.change.files)) == RELATED
 
 
+def test_what_still_uses_a_removed_import_is_shown(source_of):
+    code = f"import os\n\n\n{others('a', 400)}def save():\n    return shutil, 'wanted'\n\n\n{others('b', 400)}"
+    source = source_of({"disk.py": f"import shutil\n{code}"}, {"disk.py": code})
+    assert "'wanted'" in ContextBuilder(source).shards(source.change.files)[0].text
+
+
+def test_a_file_that_is_not_parsed_gets_only_the_lines_nearby(source_of):
+    rows = "".join(f"key_{n}: {n}\n" for n in range(9_000))
+    source = source_of({"a.yml": rows}, {"a.yml": rows.replace("key_500:", "other:")})
+    (span,) = ContextBuilder(source).shards(source.change.files)[0].spans
+    assert 400 < span.start < 480 and 520 < span.end < 600
+
+
 @pytest.mark.parametrize(
     ("edit", "other"),
     [
@@ -96,7 +109,7 @@ def test_of_many_users_of_a_name_the_one_that_shares_a_rare_name_is_shown(source
     files = {f"user_{n}.py": user.format(n) for n in range(20)}
     files["user_9.py"] = f"{user.format('wanted')}\n\n{others('gap')}HOOK = 'apply_coupon'\n"
     source = source_of(files | {"cart.py": cart.format(1)}, {"cart.py": cart.format(2)})
-    (shard,) = ContextBuilder(source).shards(source.change.files)
+    (shard,) = ContextBuilder(source).shards(source.change.files, 500)
     assert "'wanted'" in shard.text and shard.text.count("def pay") < 10
 
 
@@ -131,21 +144,20 @@ def test_only_hunks_are_shown_if_asked_or_out_of_time(source):
     assert asked == late and shown(late) == [] and late.changed_lines == 2
 
 
-def test_the_search_stops_after_its_share_of_the_time(source):
-    clock = iter([100, 100, 89])
-    (shard,) = ContextBuilder(source, lambda: next(clock)).shards(source.change.files)
-    assert shown(shard) == RELATED[:5]
+@pytest.mark.parametrize(("left", "expected"), [(89, RELATED[:5]), (91, RELATED)])
+def test_the_search_stops_after_its_share_of_the_time(source, left, expected):
+    clock = iter([100, 100, 100])
+    (shard,) = ContextBuilder(source, lambda: next(clock, left)).shards(source.change.files)
+    assert shown(shard) == expected
 
 
 @pytest.mark.parametrize(
     ("diff", "whole", "expected"),
     [
         (500, 600, builder.LEAST_RELATED),
-        (500, 8_000, 7_500),
-        (500, 15_000, builder.RELATED_TO_SMALL_FILES),
+        (30_000, 40_000, builder.LEAST_RELATED),
         (500, 40_000, 40_000 * builder.SHARE_OF_WHOLE_FILES - 500),
-        (500, 900_000, builder.RELATED_TO_ONE_LINE + 1_000),
-        (300_000, 9_000_000, builder.MOST_RELATED),
+        (500, 900_000, builder.MOST_RELATED),
     ],
 )
 def test_the_allowance_follows_the_change_and_is_capped(diff, whole, expected):

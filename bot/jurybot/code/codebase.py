@@ -12,7 +12,7 @@ from jurybot.code.languages import SOURCE_GLOBS, language_of
 from jurybot.code.modules import Modules
 from jurybot.code.paths import is_test, module_of, own_folders
 from jurybot.code.syntax import MAX_PARSE_CHARS
-from jurybot.code.words import WORD, WordIndex, definition_odds
+from jurybot.code.words import WORD, WordIndex, definition_odds, folded
 from jurybot.repo.git import OutputTooLargeError
 from jurybot.repo.snapshot import MAX_FILE_BYTES, Snapshot
 
@@ -31,6 +31,7 @@ class Codebase:
         self.words = WordIndex(tree, changed)
         self.file = cache(self._file)
         self.text = lru_cache(maxsize=256)(self._text)
+        self.vocabulary = lru_cache(maxsize=128)(self._vocabulary)
 
     @cached_property
     def sources(self) -> list[str]:
@@ -51,6 +52,10 @@ class Codebase:
     def _text(self, path: str) -> str:
         """Empty for a file that is absent, or too large to parse."""
         return self.tree.text(path).replace("\r\n", "\n") if self._fits(path, MAX_PARSE_CHARS) else ""
+
+    def _vocabulary(self, path: str) -> set[str]:
+        """The words of a file, folded."""
+        return set(map(folded, set(WORD.findall(self.text(path)))))
 
     def _file(self, path: str) -> SourceFile | None:
         """None for a file that is absent, in another language, too large or minified."""

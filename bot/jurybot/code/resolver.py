@@ -1,26 +1,25 @@
 """The resolver: what a name means, and how sure that is.
 
-`Resolver.resolve` follows scopes, imports, re-exports and bases, and answers only what is certain. `Viewpoint.meanings`
+`Resolver.resolve` follows scopes, imports, re-exports and bases, and answers only what is certain. `Guesser.meanings`
 gives that answer odds of 1 and, where there is none, guesses from the words that files share.
 """
 
-import heapq
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from enum import Flag
 from functools import cache, cached_property
-from itertools import islice
 from posixpath import basename, dirname
 
 from jurybot.code.codebase import Codebase
 from jurybot.code.extract import Definition, SourceFile
 from jurybot.code.imports import ALL, CALLED, WHOLE, Origin
-from jurybot.code.languages import family_of, is_comment
+from jurybot.code.languages import family_of
 from jurybot.code.paths import FOLDER_FAMILIES, by_module, is_test, is_test_code, module_of, subject_of
-from jurybot.code.references import SELF_WORDS, SUPER
-from jurybot.code.words import WORD, definition_odds, is_compound
+from jurybot.code.references import SUPER
+from jurybot.code.words import folded
 
 MAX_HOPS = 25
 
@@ -30,10 +29,8 @@ _GLOBAL_FAMILIES = ("ruby", "c")
 _EXPLICIT_RECEIVER = ("python", "javascript", "go", "rust", "php")
 """In these, a name that stands alone is never a member of a type."""
 _MIXED_IN = re.compile(r"^\s*(?:include|extend|prepend|use) [A-Z\\]|method_missing|__getattr__|__call\b", re.MULTILINE)
-_LONGEST_MENTION = 400
 _FILES_SEARCHED = 60
-_FILES_PARSED = 3
-_MENTIONS_PER_FILE = 200
+_MOST_HOLDERS = 200
 
 
 @dataclass(frozen=True)
@@ -230,117 +227,65 @@ class Resolver:
         return found or (None if open_ended or mixed_in else found)
 
 
-Meanings = list[tuple[Definition, float]]
-"""Each with the odds that it is the one meant. Only a certain answer has odds of 1."""
+class Guesser:
+    """Weighs what a name may mean, and which files may bear on it, from the words that files share."""
 
+    def __init__(self, code: Codebase) -> None:
+        self._code, self._resolver = code, Resolver(code)
+        self.closeness = cache(self._closeness)
 
-class Viewpoint:
-    """The repository as one file sees it. Files that hold the rarer of its weighted `names` are the closer to it."""
+    def meanings(
+        self, path: str, name: str, candidates: Sequence[Definition], certain: Definition | None = None
+    ) -> list[tuple[Definition, float]]:
+        """The candidates that a name in a file may mean, each with its odds. Only a `certain` one has odds of 1."""
+        if certain:
+            # An import names all the overloads, and a type's constructors too.
+            namesakes = [each for each in candidates if each.path == certain.path]
+            meant = [each for each in namesakes if each.holders in (certain.holders, (*certain.holders, certain.name))]
+            return [(each, 1 / len(meant)) for each in meant]
+        odds = {
+            each: (2 if each.path == path else self.closeness(path, each.path))
+            * (1 if each.kind == "function" else 0.3)
+            for each in candidates
+            if each.path == path or not each.local
+        }
+        # The rest of the odds go to a definition elsewhere, which is likeliest for a word that is all over.
+        total = sum(odds.values()) + (math.log(self.spread(path, name) + 1.5) / 5) ** 2
+        return [(each, share / total) for each, share in odds.items()]
 
-    def __init__(self, path: str, code: Codebase, names: Mapping[str, float]) -> None:
-        self.path, self.family = path, family_of(path)
-        self._code, self._words, self._resolver = code, code.words, Resolver(code)
-        self._vocabulary = set(WORD.findall("\n".join(code.lines(path))))
-        self._lowered = {word.lower() for word in self._vocabulary}
-        self._closeness = cache(self._closeness_of)
-        self._shared: dict[str, float] = defaultdict(float)
-        for text, weight in names.items():
-            holders = self._holders(text)
-            for other in holders if len(holders) <= _FILES_SEARCHED else ():
-                self._shared[other] += weight / len(holders) ** 0.5
-        others = (share for other, share in self._shared.items() if other != path and not is_test(other))
-        self._most_shared = max(others, default=0) + 0.1
-
-    def mentions(self, text: str, path: str) -> list[tuple[int, str]]:
-        """The lines of a file that hold a name, comments aside."""
-        lines = islice(self._words.mentions(text, path), _MENTIONS_PER_FILE)
-        return [(number, line) for number, line in lines if len(line) <= _LONGEST_MENTION and not is_comment(line)]
-
-    def distinctness(self, text: str) -> float:
-        """How surely two files that hold this text mean one thing by it, from 0 to 1."""
-        files = len(self._holders(text))
-        return 1 / (1 + max(files - 2, 0) / (40 if is_compound(text) else 6))
-
-    def meanings(self, text: str, qualifiers: Set[str]) -> Meanings:
-        """What a name may mean. `qualifiers` are the words that stand before it: `cart` in `cart.total`, or none."""
-        if certain := self._imported_definition(text, qualifiers):
-            return [(certain, 1.0)]
-        here = self._defined_in(self.path, text, qualifiers)
-        found = here if here and qualifiers <= {"", *SELF_WORDS} else here + self.elsewhere(text, qualifiers)
-        # The rest of the odds go to a definition in a library, which is likeliest for a plain word.
-        total = sum(odds for _, odds in found) + (0.01 if is_compound(text) else 0.3)
-        return [(definition, odds / total) for definition, odds in found]
-
-    def _imported_definition(self, text: str, qualifiers: Set[str]) -> Definition | None:
-        file, chain = self._code.file(self.path), tuple(filter(None, (*qualifiers, text)))
+    def imported_definition(self, path: str, name: str, qualifiers: Set[str]) -> Definition | None:
+        """What an import settles. `qualifiers` are the words that stand before the name: `cart` in `cart.total`."""
+        file, chain = self._code.file(path), tuple(filter(None, (*qualifiers, name)))
         if file is None or len(qualifiers) != 1 or not self._resolver.imported(file, chain[0]):
             return None
-        found = self._resolver.resolve(self.path, Origin("", chain))
-        # Overloads are several definitions, which the guess weighs one by one.
-        alone = isinstance(found, Definition) and len(self._defined_in(found.path, text, qualifiers)) == 1
-        return found if isinstance(found, Definition) and alone else None
+        found = self._resolver.resolve(path, Origin("", chain))
+        return found if isinstance(found, Definition) and found.word == name else None
 
-    def elsewhere(self, text: str, qualifiers: Set[str]) -> Meanings:
-        """The definitions in the few other files that look likeliest to have one."""
-        named = {word.lower() for word in (text, *qualifiers)}
+    def spread(self, path: str, name: str) -> int:
+        """How many files in this one's language hold the name."""
+        return len(self._code.words.holders(name, family_of(path)))
 
-        def promise(path: str) -> float:
-            return self._closeness(path) * (3 if subject_of(path) in named else 1)
+    def kinship(self, names: Mapping[tuple[str, str], float]) -> dict[str, float]:
+        """Scores the files that hold the weighted names, each given with its file. Rare names count most."""
+        scores: dict[str, float] = defaultdict(float)
+        subjects: dict[str, float] = defaultdict(float)
+        for (path, name), weight in names.items():
+            subjects[folded(name)] = max(subjects[folded(name)], weight)
+            holders = self._code.words.holders(name, family_of(path))
+            for other in holders if len(holders) <= _MOST_HOLDERS else ():
+                scores[other] += weight / len(holders) ** 0.7
+        for other in scores:
+            named = 1 + min(3 * subjects[folded(subject_of(other))], 1)
+            # A large file holds a name by chance more often.
+            size = self._code.tree.files[other].size + 5_000
+            scores[other] *= named * (0.03 if is_test(other) else 1) / size**0.2
+        return scores
 
-        files = {}
-        for path in heapq.nlargest(_FILES_SEARCHED, self._holders(text), key=promise):
-            odds = max((definition_odds(text, line) for _, line in self.mentions(text, path)), default=0)
-            if odds and path != self.path:
-                files[path] = odds**2 * promise(path)
-            if sum(odds > 1 for odds in files.values()) == _FILES_PARSED:
-                break
-        likeliest = heapq.nlargest(_FILES_PARSED, files, key=files.__getitem__)
-        return [meaning for path in likeliest for meaning in self._defined_in(path, text, qualifiers)]
-
-    def sharers(self, text: str, meant: Definition | None) -> list[tuple[str, float]]:
-        """Other files that hold the text, each with the odds that it means the same there, likeliest first."""
-        distinct = self.distinctness(text)
-        owner = meant and (meant.parent or basename(meant.path).partition(".")[0])
-        informed = set(self._holders(owner) if owner else ())
-        odds = {}
-        for path in self._holders(text):
-            if path != self.path:
-                known = path in informed or bool(meant and meant.path == path)
-                link = self._closeness(path) + 0.4 * known * (1 - self._closeness(path))
-                odds[path] = (distinct + (1 - distinct) * link**2) * (0.5 + 0.5 * link)
-        return sorted(odds.items(), key=lambda entry: -entry[1])
-
-    def _holders(self, text: str) -> Sequence[str]:
-        return self._words.holders(text, self.family)
-
-    def _defined_in(self, path: str, text: str, qualifiers: Set[str]) -> Meanings:
-        file = self._code.file(path)
-        found: dict[tuple[str, int], Definition] = {}
-        for definition in file.definitions if file else ():
-            if definition.word == text and (path == self.path or not definition.local):
-                # Overloads all count, but a value's first assignment is its definition.
-                found.setdefault((definition.parent, 0 if definition.kind == "value" else definition.line), definition)
-        return [(definition, self._fit(definition, qualifiers)) for definition in found.values()]
-
-    def _fit(self, definition: Definition, qualifiers: Set[str]) -> float:
-        odds = self._closeness(definition.path)
-        if definition.parent in self._vocabulary and not is_test(definition.path):
-            odds = max(odds, 0.7)
-        owners = {definition.parent.lower(), subject_of(definition.path), basename(dirname(definition.path))} - {""}
-        if any(owner.endswith(word.lower()) for owner in owners for word in qualifiers if len(word) > 2):
-            odds *= 2
-        elif self.family in _EXPLICIT_RECEIVER and definition.parent and qualifiers == {""}:
-            odds *= 1 if definition.local else 0.1
-        elif not definition.parent and "" not in qualifiers:
-            odds *= 0.5
-        return odds**2
-
-    def _closeness_of(self, path: str) -> float:
-        """How likely this file is to know of another."""
-        if path == self.path:
-            return 1.0
-        subject = subject_of(path)
-        named = subject in self._lowered or subject == subject_of(self.path)
-        odds = 0.3 + 0.2 * (dirname(path) == dirname(self.path)) + 0.3 * named
-        odds += (1 - odds) * min(self._shared.get(path, 0) / self._most_shared, 0.9)
-        return odds * (0.3 if is_test(path) and not is_test(self.path) else 1)
+    def _closeness(self, path: str, other: str) -> float:
+        """How likely two files are to mean one thing by a name: most if each mentions the other."""
+        if path == other:
+            return 1
+        names = folded(subject_of(other)) in self._code.vocabulary(path)
+        is_named = folded(subject_of(path)) in self._code.vocabulary(other)
+        odds = 0.2 + 0.1 * (dirname(path) == dirname(other)) + names + 0.5 * is_named
+        return odds * (0.1 if is_test(other) else 1)

@@ -91,6 +91,11 @@ class WordIndex:
         return paths[: len(list(takewhile(MAX_BYTES.__ge__, accumulate(map(sizes.__getitem__, paths)))))]
 
 
+def folded(text: str) -> str:
+    """The same for `line_item`, `LineItem` and `line-item`."""
+    return text.lower().replace("_", "").replace("-", "")
+
+
 def is_compound(text: str) -> bool:
     """Made of several words, so that two things seldom have it by chance."""
     return bool(_COMPOUND.search(text))

@@ -3,12 +3,13 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache, partial
 from itertools import accumulate
 
 from jurybot.code.codebase import Codebase
 from jurybot.evidence.packing import in_reading_order, pack, pieces_of
 from jurybot.evidence.page import LEGEND, Page, Piece, Shard, Span, outline
+from jurybot.evidence.paragraphs import SplitFile
 from jurybot.evidence.related import Focus, add_related
 from jurybot.evidence.scope import is_hidden
 from jurybot.evidence.tokens import BYTES_PER_TOKEN, size_of
@@ -19,9 +20,7 @@ from jurybot.repo.source import Source
 __all__ = ["ContextBuilder", "Place", "Shard", "Span"]
 
 # Sizes are bytes.
-LEAST_RELATED = 5_000
-RELATED_TO_SMALL_FILES = 12_000
-RELATED_TO_ONE_LINE = 24_000
+LEAST_RELATED = 12_000
 MOST_RELATED = 48_000
 RELATED_PER_PLACE = 7_500
 SHARE_OF_WHOLE_FILES = 0.5
@@ -29,6 +28,7 @@ MANY_FILES = 100
 """In a change of more files, their own code fills the room, and no other file is searched."""
 SHARE_OF_TIME = 0.1
 """Of the time that a run has left, what one search for related code may take."""
+_FILES_KEPT = 64
 _LONGEST_OUTLINE = 3_000
 _PLACE_MARGIN = 15
 _LONGEST_PLACE = 60
@@ -44,8 +44,7 @@ class Place(Record):
 
 def related_allowance(diff: int, whole_files: int) -> int:
     """The bytes of related code for a change. With the hunks, that is at most half the size of large files."""
-    least = max(min(whole_files - diff, RELATED_TO_SMALL_FILES), LEAST_RELATED)
-    return min(max(int(SHARE_OF_WHOLE_FILES * whole_files) - diff, least), RELATED_TO_ONE_LINE + 2 * diff, MOST_RELATED)
+    return min(max(int(SHARE_OF_WHOLE_FILES * whole_files) - diff, LEAST_RELATED), MOST_RELATED)
 
 
 class ContextBuilder:
@@ -54,6 +53,7 @@ class ContextBuilder:
     def __init__(self, source: Source, seconds_left: Callable[[], float] = lambda: math.inf) -> None:
         self._source, self._seconds_left = source, seconds_left
         self._head = Codebase(source.head, (file.path for file in source.change.files), brief=True)
+        self._split = lru_cache(maxsize=_FILES_KEPT)(partial(SplitFile, self._head))
         self._outline = cache(self._outline_within)
 
     def outline(self, max_tokens: int) -> str:
@@ -88,7 +88,8 @@ class ContextBuilder:
                 if not page.add_piece(piece):
                     raise ValueError(f"{max_tokens} tokens cannot hold one line of {piece.file.path}")
             page.room = min(page.room, allowance * sum(piece.size for piece in pieces) // diff)
-            add_related(page, _focuses(pieces), self._head, hurry, len(self._source.change.files) <= MANY_FILES)
+            few = len(self._source.change.files) <= MANY_FILES
+            add_related(page, _focuses(pieces), self._head, self._split, hurry, few)
             shards.append(page.shard())
         return shards
 
@@ -109,7 +110,7 @@ class ContextBuilder:
             if place.side == "RIGHT":
                 page.add_start(focus.path, place.start, place.end, "cited", share)
         page.room = min(page.room, RELATED_PER_PLACE * len(located))
-        add_related(page, [focus for _, focus in located], self._head, lambda: False)
+        add_related(page, [focus for _, focus in located], self._head, self._split, lambda: False)
         return page.shard()
 
     def excerpt(self, spans: Sequence[Span], max_tokens: int) -> Shard:
@@ -137,9 +138,8 @@ class ContextBuilder:
             path = file.path if file else place.path
             focus = Focus(path, set(lines), self._head.lines(path)[start - 1 : lines[-1]])
         else:
-            focus = Focus(
-                file.path, {_at_head(file, start)}, [line.text for line in file.changed_lines() if line.old in lines]
-            )
+            removed = [line.text for line in file.changed_lines() if line.old in lines]
+            focus = Focus(file.path, {_at_head(file, start)}, removed)
         return Place(path=place.path, start=start, end=lines[-1], side=place.side if file else "RIGHT"), focus
 
 

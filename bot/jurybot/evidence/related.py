@@ -1,70 +1,64 @@
 """Chooses the code to show beside changed lines.
 
-Three rules give lines a score: the code around the change, the definitions of the names that it uses, and the other
-uses of those names. Rare names count most. Scores add up, and the paragraphs with the highest are shown.
+A paragraph scores for being near the change, for defining a name that the change uses, and for using such a name or the
+changed function. The best paragraphs then pass on a part of their score in the same way. Those that share rare words
+with the change count for more, and the highest are shown. The weights were fitted to `benchmarks/development.jsonl`.
 """
 
 import heapq
-import re
+import math
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from itertools import filterfalse
 
 from jurybot.code.codebase import Codebase
 from jurybot.code.extract import Definition
-from jurybot.code.languages import is_comment, language_of
+from jurybot.code.languages import family_of, is_comment
 from jurybot.code.paths import is_prose, is_test
-from jurybot.code.references import SELF_WORDS
-from jurybot.code.resolver import Viewpoint
-from jurybot.code.words import WORD, is_compound
+from jurybot.code.resolver import Guesser
+from jurybot.evidence.leads import Lead, Leads
 from jurybot.evidence.page import Page
+from jurybot.evidence.paragraphs import Paragraph, SplitFile, called_as, stems_in
 
-# The score of a line at the centre of each kind of related code.
-SAME_FUNCTION = 1.5
-NEARBY = 0.16
-SAME_CLASS = 0.04
-SAME_FILE = 0.04
-DEFINITION = 0.8
-USE = 0.6
+# Scores, where the definition of a function that the change calls has 1.
+SAME_FUNCTION = 0.8
+NEARBY = 0.2
+SAME_FILE = 0.02
+LEAST_SCORE = 0.02
 
 # What a score is multiplied by.
 NEAR_THE_CHANGE = 0.35
-SECOND_STEP = 0.3
-OTHER_FILE = 2.8
-"""Over 1, since code in another file scores by one rule, and code in the changed file by several."""
-ONLY_READ = 0.6
-LOCAL = 0.3
-TEST = 0.2
-COMMENT = 0.3
+OUTER = 0.1
+"""For what holds the changed function."""
+BESIDE_A_USE = 0.3
+SECOND_STEP = 0.5
+SECOND_CALLERS = 4
+"""So that a chain of callers fades no faster than a chain of callees, though each link is shared among more uses."""
+TEST = 0.1
+IN_A_FUNCTION = 1.5
+LIKENESS = 2.5
+CHANGED_FILE = 1.3
+"""Its kinship, where the closest other file has 1."""
 
 # The number of lines from a centre at which a score is halved.
 _FUNCTION_REACH = 25
-_USE_REACH = 6
-_NAME_REACH = 10
-_FILE_REACH = 300
+_NEARBY_REACH = 8
+_USE_REACH = 14
 
-LEAST_SCORE = 0.015
-_NEGLIGIBLE = 0.005
-_RARITY_POWER = 0.35
-_WORTH_PARSING = 0.15
-_PARAGRAPH = range(4, 11)
-_SHORT = 16
-"""A function of no more lines is one paragraph, so it is shown whole or not at all."""
-_COMMON = 40
-"""A name with more uses than this in a file says nothing about any of them."""
-_FILES_PER_NAME = 8
-# The room, in bytes, that is worth the time to search one more file, name in that file, or name in other files.
-_ROOM_PER_FILE = 3_000
-_ROOM_PER_OWN_NAME = 40
-_ROOM_PER_NAME = 400
+_TOP_OF_A_TYPE = 12
+_AROUND_UNPARSED = 40
+_COMMON = 150
+"""A name with more uses than this says nothing about any of them."""
+_MOST_FILES = 24
+_MOST_LEADS = 150
+_PASSING_ON = 60
+# The room, in bytes, that is worth the time to search one more changed file, or other file.
+_ROOM_PER_FOCUS = 3_000
+_ROOM_PER_FILE = 500
 _LEAST_ROOM = 600
 _MISFITS = 20
-
-_NAME = re.compile(r"(?:(\w*)(\??\.|->|::|@))?\b([^\W\d]\w+)(?=(\(|\s*(?:[-+*/|&]|\|\|)?=(?![=>~])|\+\+|--)?)")
-_IMPORT = re.compile(r"\s*(?:import|from|use|using|package|require|#include)\b(?![.(])")
-_CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct", "new")
 
 
 @dataclass
@@ -75,254 +69,185 @@ class Focus:
     lines: set[int] = field(default_factory=set)
     """Head lines, and the places at head where lines were removed."""
     texts: list[str] = field(default_factory=list)
-    """The text of those lines, and of the removed ones."""
-
-
-@dataclass(slots=True)
-class _Name:
-    weight: float = 0
-    changed: bool = False
-    """Whether the change assigns to it, or is in its definition."""
-    qualifiers: set[str] = field(default_factory=set)
-    """What precedes it: `cart` in `cart.total`, `?` for an expression, `local` for a variable, or nothing."""
-    rarity: float = 1
-    """Near 0 for a word that is all over the repository, such as `True` or `add`."""
-
-    def rank(self, text: str) -> float:
-        return self.weight * self.rarity * (1 + self.changed + is_compound(text))
-
-    def is_local(self, text: str, file: "_File") -> bool:
-        """Whether it looks like a variable. It may yet be a key, an inherited field or a named parameter."""
-        return self.qualifiers == {"local"} and text not in file.named
-
-
-class _File:
-    """One file's paragraphs and their scores."""
-
-    def __init__(self, path: str, code: Codebase) -> None:
-        self.path, self.lines = path, code.lines(path)
-        parsed = code.file(path)
-        self.definitions = parsed.definitions if parsed else ()
-        self.named: dict[str, list[Definition]] = defaultdict(list)
-        for definition in self.definitions:
-            self.named[definition.word].append(definition)
-        functions = (each for each in self.definitions if each.kind == "function")
-        self.function_at = {line: each for each in functions for line in range(each.start, each.end + 1)}.get
-        breaks = {line for each in self.definitions for line in (each.start, each.end + 1)}
-        short = (each for each in self.definitions if each.kind == "function" and each.end - each.start < _SHORT)
-        unbroken = {line for each in short for line in range(each.start + 1, each.end + 1)}
-        self._starts = [1]
-        for number, line in enumerate(self.lines, 2):
-            length = number - self._starts[-1]
-            ends = length >= _PARAGRAPH[-1] or number in breaks or (length in _PARAGRAPH and not line.strip())
-            if ends and number not in unbroken:
-                self._starts.append(number)
-        self._starts.append(len(self.lines) + 1)
-        self._scores: dict[int, float] = defaultdict(float)
-        self._reasons: dict[int, tuple[float, str]] = {}
-
-    @cached_property
-    def _mentions(self) -> dict[str, list[int]]:
-        """The lines that hold each word, comments and imports aside."""
-        found = defaultdict(list)
-        for number, line in enumerate(self.lines, 1):
-            for word in set(WORD.findall(line)) if _is_code(line) else ():
-                found[word].append(number)
-        return dict(found)
-
-    def uses_of(self, text: str) -> list[int]:
-        defining = {each.line for each in self.named.get(text, ()) if each.kind != "value"}
-        return [line for line in self._mentions.get(text, ()) if line not in defining]
-
-    def add(self, start: int, end: int, centres: Sequence[int], reach: float, score: float, why: str) -> None:
-        """Scores the paragraphs of a range. The score is halved `reach` lines from the sorted `centres`."""
-        far = reach * score / _NEGLIGIBLE
-        start, end = max(start, int(centres[0] - far), 1), min(end, int(centres[-1] + far), len(self.lines))
-        for at in range(bisect_right(self._starts, start) - 1, bisect_right(self._starts, end)):
-            part = score / (1 + _distance((self._starts[at] + self._starts[at + 1]) // 2, centres) / reach)
-            self._scores[at] += part
-            if part > self._reasons.get(at, (0, ""))[0]:
-                self._reasons[at] = part, why
-
-    def paragraphs(self) -> Iterator[tuple[float, str, int, int, str]]:
-        """Each scored paragraph as its score, path, first line, last line and strongest reason."""
-        for at, (_, why) in self._reasons.items():
-            start, end = self._starts[at], self._starts[at + 1] - 1
-            if worth := [1 if _is_code(line) else COMMENT for line in self.lines[start - 1 : end] if line.strip()]:
-                yield self._scores[at] * sum(worth) / len(worth), self.path, start, end, why
+    """The added and the removed lines."""
 
 
 def add_related(
-    page: Page, focuses: Sequence[Focus], code: Codebase, hurry: Callable[[], bool], other_files: bool = True
+    page: Page,
+    focuses: Sequence[Focus],
+    code: Codebase,
+    split: Callable[[str], SplitFile],
+    hurry: Callable[[], bool],
+    other_files: bool = True,
 ) -> None:
     """Fills the page's room. Once `hurry` is true, it looks no further."""
-    if page.room < _LEAST_ROOM:
+    if page.room < _LEAST_ROOM or hurry():
         return
-    files: dict[str, _File] = {}
-
-    def file_at(path: str) -> _File:
-        return files.get(path) or files.setdefault(path, _File(path, code))
-
     focuses = [focus for focus in focuses if focus.lines and code.lines(focus.path)]
-    only_tests = all(is_test(focus.path) for focus in focuses)
+    only_tests = all(is_test(focus.path) or is_prose(focus.path) for focus in focuses)
     # An edit depends on the code around it more than a file that is all new.
     focuses.sort(key=lambda f: (is_prose(f.path), is_test(f.path), len(f.lines) - len(code.lines(f.path))))
-    wanted: list[tuple[float, str, _Name, Viewpoint]] = []
-    focuses = focuses[: 1 + page.room // _ROOM_PER_FILE]
-    for focus in focuses:
-        if hurry():
-            return
-        weight = TEST if is_prose(focus.path) or (is_test(focus.path) and not only_tests) else 1
-        file = file_at(focus.path)
-        names, holders = _score_surroundings(file, focus, weight)
-        most = page.room // len(focuses) // _ROOM_PER_OWN_NAME
-        names = dict(heapq.nlargest(most, names.items(), key=lambda entry: entry[1].rank(entry[0])))
-        if other_files and names:
-            view = Viewpoint(focus.path, code, {text: name.weight for text, name in names.items()})
-            for text, name in names.items():
-                name.rarity = view.distinctness(text) ** _RARITY_POWER
-                wanted.append((name.rank(text) * (LOCAL if name.is_local(text, file) else 1), text, name, view))
-        _score_own_file(file, focus, names, holders)
-    for _, text, name, view in sorted(wanted, key=lambda entry: -entry[0])[: page.room // _ROOM_PER_NAME]:
-        if hurry():
-            break
-        _score_other_files(text, name, view, file_at)
+    search = _Search(code, split, hurry)
+    for focus in focuses[: 1 + page.room // _ROOM_PER_FOCUS]:
+        search.start_at(focus, TEST if is_prose(focus.path) or (is_test(focus.path) and not only_tests) else 1)
+    if other_files:
+        search.open_others(min(1 + page.room // _ROOM_PER_FILE, _MOST_FILES))
+    search.follow_leads()
     misfits = 0
-    for score, path, start, end, why in sorted((p for file in files.values() for p in file.paragraphs()), reverse=True):
+    for score, paragraph, why in search.ranked():
         if score < LEAST_SCORE or misfits == _MISFITS:
             break
-        misfits += not page.add(path, start, end, why)
+        misfits += not page.add(paragraph.path, paragraph.start, paragraph.end, why)
 
 
-def _score_own_file(file: _File, focus: Focus, names: dict[str, _Name], holders: set[Definition]) -> None:
-    """Scores the definitions and uses of the names within the changed file."""
-    further: dict[str, _Name] = defaultdict(_Name)
-    for text, name in names.items():
-        uses = [line for line in file.uses_of(text) if line not in focus.lines]
-        # What the file defines for itself matters however common its name is.
-        own = name.qualifiers & set(SELF_WORDS) or (text in file.named and name.qualifiers <= {"", "local"})
-        weight = name.weight * (1 if own else name.rarity)
-        if name.is_local(text, file):
-            _score_uses(file, text, [line for line in uses if file.function_at(line) in holders], weight)
-            _score_uses(file, text, uses, weight * SECOND_STEP)
-            continue
-        for callee in _score_definitions(file, file.named.get(text, []), weight):
-            if callee not in holders and callee.end - callee.start < _FUNCTION_REACH:
-                _read_names(file.lines[callee.line : callee.end], weight * SECOND_STEP, further)
-        for caller, score in _score_uses(file, text, uses, weight * (1 if name.changed else 0.6)):
-            if name.changed and caller not in holders:
-                further[caller.word] = _Name(max(further[caller.word].weight, score * SECOND_STEP), changed=True)
-    # One step further: the callers of the callers, and what the callees use.
-    for text, name in further.items():
-        if text not in names and name.changed:
-            _score_uses(file, text, file.uses_of(text), name.weight)
-        elif text not in names:
-            _score_definitions(file, file.named.get(text, []), name.weight)
+class _Search:
+    def __init__(self, code: Codebase, split: Callable[[str], SplitFile], hurry: Callable[[], bool]) -> None:
+        self._split, self._hurry = split, hurry
+        self._guesser = Guesser(code)
+        self._files: dict[str, SplitFile] = {}
+        self._kinship: dict[str, float] = {}
+        """Of each file that is not changed, from 0 to 1."""
+        self._leads = Leads()
+        self._holders: set[Definition] = set()
+        """The definitions that hold changed lines."""
+        self._stems: dict[str, float] = defaultdict(float)
+        self._certain: dict[tuple[str, str], Definition] = {}
+        self._scores: dict[Paragraph, float] = defaultdict(float)
+        self._reasons: dict[Paragraph, tuple[float, str]] = {}
 
+    def start_at(self, focus: Focus, weight: float) -> None:
+        """Scores the code around the change, and reads the names in and near it."""
+        if self._hurry():
+            return
+        file, changed = self._files.setdefault(focus.path, self._split(focus.path)), sorted(focus.lines)
+        for paragraph in file.paragraphs:
+            distance = _distance(paragraph, changed)
+            near = NEARBY / (1 + distance / _NEARBY_REACH)
+            if file.parsed or distance <= _AROUND_UNPARSED:
+                self._add(paragraph, weight * (near + SAME_FILE), "nearby lines" if near > SAME_FILE else "same file")
+        if not file.parsed:
+            return
+        self._leads.read(file.path, filterfalse(is_comment, focus.texts), weight)
+        titles = []
+        for holder in file.definitions:
+            if lines := changed[bisect_left(changed, holder.start) : bisect_right(changed, holder.end)]:
+                self._start_in(holder, lines, weight)
+                titles.append(called_as(holder))
+        for stem in stems_in([*focus.texts, *titles]):
+            self._stems[stem] = max(self._stems[stem], weight)
 
-def _score_surroundings(file: _File, focus: Focus, weight: float) -> tuple[dict[str, _Name], set[Definition]]:
-    """Scores the code around the change. Returns the names in and near it, and the definitions that hold it."""
-    changed = sorted(focus.lines)
-    file.add(1, len(file.lines), changed, _USE_REACH, weight * NEARBY, "nearby lines")
-    if language_of(file.path) is None:
-        return {}, set()
-    file.add(1, len(file.lines), changed, _FILE_REACH, weight * SAME_FILE, "same file")
-    names: dict[str, _Name] = defaultdict(_Name)
-    _read_names(focus.texts, weight, names, changed=True)
-    holders = set()
-    for holder in file.definitions:
-        if not (lines := changed[bisect_left(changed, holder.start) : bisect_right(changed, holder.end)]):
-            continue
-        holders.add(holder)
-        innermost = any(file.function_at(line) in (holder, None) for line in lines)
-        score = SAME_CLASS if holder.kind == "type" else SAME_FUNCTION if innermost else NEARBY
-        reach, why = _FILE_REACH if holder.kind == "type" else _FUNCTION_REACH, f"enclosing {holder.kind} {holder.name}"
-        file.add(holder.start, holder.end, sorted([holder.line, *lines]), reach, weight * score, why)
-        name = names[holder.parent if holder.name in _CONSTRUCTORS and holder.parent else holder.word]
-        direct = holder.line in lines if holder.kind == "type" else innermost
-        name.weight = max(name.weight, weight * (1 if direct else SECOND_STEP))
-        name.changed |= direct or holder.kind != "type"
+    def _start_in(self, holder: Definition, changed: Sequence[int], weight: float) -> None:
+        file = self._files[holder.path]
+        self._holders.add(holder)
         if holder.kind == "type":
-            _read_names(file.lines[holder.line - 1 : holder.line], weight * NEAR_THE_CHANGE, names)
-        for line in range(holder.start, holder.end + 1) if holder.kind == "function" and innermost else ():
-            near = NEAR_THE_CHANGE / (1 + _distance(line, lines) / _NAME_REACH)
-            _read_names(file.lines[line - 1 : line], weight * near, names)
-    return names, holders
+            self._leads.want_callers(holder, weight * (1 if holder.line in changed else OUTER))
+            return
+        weight *= 1 if any(file.function_at(line) in (holder, None) for line in changed) else OUTER
+        self._leads.want_callers(holder, weight)
+        for paragraph in file.between(holder.start, holder.end):
+            distance = _distance(paragraph, changed)
+            score = weight * SAME_FUNCTION / (1 + distance / _FUNCTION_REACH)
+            self._add(paragraph, score, f"enclosing {holder.kind} {holder.name}")
+            lines = file.code_in(max(paragraph.start, holder.start), min(paragraph.end, holder.end))
+            self._leads.read(file.path, lines, weight * NEAR_THE_CHANGE / (1 + distance / _NEARBY_REACH))
+
+    def open_others(self, count: int) -> None:
+        """Opens the files that share most with the change, and those that certainly define what it uses."""
+        if self._hurry():
+            return
+        kinship = self._guesser.kinship({key: lead.weight for key, lead in self._leads.items()})
+        paths = heapq.nlargest(count, sorted(kinship.keys() - self._files.keys()), key=kinship.__getitem__)
+        for (path, name), lead in heapq.nlargest(2 * count, self._leads.items(), key=lambda each: each[1].definition):
+            if not self._hurry() and (found := self._guesser.imported_definition(path, name, lead.qualifiers)):
+                self._certain[path, name] = found
+                paths.append(found.path)
+        best = max((kinship.get(path, 0) for path in paths if path not in self._files), default=0) or 1
+        for path in paths:
+            if path not in self._files and not self._hurry():
+                self._files[path], self._kinship[path] = self._split(path), kinship.get(path, 0) / best
+
+    def follow_leads(self) -> None:
+        """Follows the names of the change, and then those of the best paragraphs that they lead to."""
+        defining, using = self._follow(self._leads)
+        reached = Counter[Paragraph]()
+        for paragraph in (*defining, *using):
+            if paragraph.function not in self._holders:
+                reached[paragraph] = (defining[paragraph] + using[paragraph]) / (paragraph.names + 9) ** 0.5
+        further = Leads()
+        for paragraph, score in reached.most_common(_PASSING_ON) if not self._hurry() else ():
+            lines = self._files[paragraph.path].code_in(paragraph.start, paragraph.end)
+            weight = SECOND_STEP * score**0.7
+            further.read(paragraph.path, lines, weight)
+            if paragraph.function:
+                share = using[paragraph] / (defining[paragraph] + using[paragraph])
+                further.want_callers(paragraph.function, weight * share * SECOND_CALLERS)
+        self._follow(further)
+
+    def _follow(self, leads: Leads) -> tuple[dict[Paragraph, float], dict[Paragraph, float]]:
+        """Scores the paragraphs that define the names and those that use them, and gives what each kind gained."""
+        defining, using = defaultdict[Paragraph, float](float), defaultdict[Paragraph, float](float)
+        for (path, name), lead in heapq.nlargest(_MOST_LEADS, leads.items(), key=lambda each: each[1].weight):
+            files = [file for file in self._files.values() if name in file.using]
+            files = [file for file in files if family_of(file.path) == family_of(path)]
+            for paragraph, score, why in self._definitions(path, name, lead, files):
+                defining[paragraph] += self._add(paragraph, score, why)
+            for paragraph, score, why in self._uses(path, name, lead, files):
+                using[paragraph] += self._add(paragraph, score, why)
+        for use in heapq.nlargest(_PASSING_ON, using, key=using.__getitem__):
+            if (function := use.function) and function not in self._holders:
+                for paragraph in self._files[use.path].between(function.start, function.end):
+                    score = BESIDE_A_USE * using[use] / (1 + abs(paragraph.start - use.start) / _USE_REACH)
+                    self._add(paragraph, score * (paragraph is not use), self._reasons[use][1])
+        return defining, using
+
+    def _definitions(
+        self, path: str, name: str, lead: Lead, files: Iterable[SplitFile]
+    ) -> Iterator[tuple[Paragraph, float, str]]:
+        candidates = [each for file in files for each in file.defining.get(name, ())] if lead.definition else []
+        for each, odds in self._guesser.meanings(path, name, candidates, self._certain.get((path, name))):
+            end = min(each.end, each.line + _TOP_OF_A_TYPE) if each.kind == "type" else each.end
+            for paragraph in self._files[each.path].between(each.start, end) if each not in self._holders else ():
+                yield paragraph, lead.definition * odds, f"defines {each.full_name}"
+
+    def _uses(
+        self, path: str, name: str, lead: Lead, files: Iterable[SplitFile]
+    ) -> Iterator[tuple[Paragraph, float, str]]:
+        """The more uses a name has, here and in files that are not open, the less each gets."""
+        groups = [(file.using[name], self._guesser.closeness(path, file.path)) for file in files]
+        if sum(len(uses) for uses, _ in groups) > _COMMON:
+            return
+        crowd = sum(len(uses) * closeness for uses, closeness in groups) + 0.03 * self._guesser.spread(path, name)
+        for uses, closeness in groups:
+            for use in uses:
+                why = f"uses {name}, in {use.function.name}" if use.function else f"uses {name}"
+                yield use, lead.uses * closeness / (crowd + 0.5) ** 0.7, why
+
+    def _add(self, paragraph: Paragraph, score: float, why: str) -> float:
+        self._scores[paragraph] += score
+        if score > self._reasons.get(paragraph, (-1, ""))[0]:
+            self._reasons[paragraph] = score, why
+        return score
+
+    def ranked(self) -> list[tuple[float, Paragraph, str]]:
+        """Each scored paragraph with its final score and its strongest reason, the highest first."""
+        paragraphs = [paragraph for file in self._files.values() if file.parsed for paragraph in file.paragraphs]
+        counts = Counter(stem for paragraph in paragraphs for stem in paragraph.stems if stem in self._stems)
+        rarity = {stem: self._stems[stem] * math.log(len(paragraphs) / n + 1) ** 2 for stem, n in counts.items()}
+        whole = math.fsum(rarity.values()) or 1
+        found = []
+        for paragraph, score in self._scores.items():
+            shared = math.fsum(rarity.get(stem, 0) for stem in paragraph.stems)
+            score *= (1 + LIKENESS * shared / (whole * (len(paragraph.stems) + 10)) ** 0.5) ** 2
+            score *= (0.5 + paragraph.code) * (IN_A_FUNCTION if paragraph.function else 1)
+            score *= 0.2 + self._kinship.get(paragraph.path, CHANGED_FILE)
+            # A paragraph of many names collects score by chance.
+            score /= (1 + paragraph.names / 9) ** 0.8
+            found.append((score, paragraph, self._reasons[paragraph][1]))
+        return sorted(found, key=lambda each: -each[0])
 
 
-def _score_other_files(text: str, name: _Name, view: Viewpoint, file_at: Callable[[str], _File]) -> None:
-    local = name.is_local(text, file_at(view.path))
-    weight = name.weight * OTHER_FILE * (LOCAL if local else 1)
-    meanings = view.meanings(text, {"" if word == "local" else word for word in name.qualifiers} or {""})
-    for definition, odds in meanings:
-        if definition.path != view.path:
-            # A guess at a common name, such as `size` or `to_s`, is seldom right and says little when it is.
-            odds *= 1 if odds == 1 else name.rarity
-            file = file_at(definition.path)
-            _score_definitions(file, [definition], weight * odds)
-            further: dict[str, _Name] = defaultdict(_Name)
-            if definition.kind == "function":
-                _read_names(file.lines[definition.line : definition.end][:_FUNCTION_REACH], 1, further)
-            for other in sorted(further.keys() & file.named.keys() - {text}):
-                _score_definitions(file, file.named[other], weight * odds * SECOND_STEP)
-    meant, odds = max(meanings, key=lambda meaning: meaning[1], default=(None, 0.0))
-    weight *= 1 if name.changed and not local else ONLY_READ * max(odds, ONLY_READ)
-    if (meant and meant.local) or weight * name.rarity < _WORTH_PARSING:
-        return
-    sharers = [(path, odds * (TEST if is_test(path) else 1)) for path, odds in view.sharers(text, meant)]
-    spread = max(sum(odds for path, odds in sharers if not is_test(path)), 1) ** 0.4
-    for path, odds in heapq.nlargest(_FILES_PER_NAME, sharers, key=lambda sharer: sharer[1]):
-        if (part := weight * odds / spread) >= _WORTH_PARSING:
-            # A namesake's first line counts as a use, since it may be an override or a sibling.
-            _score_uses(file_at(path), text, [line for line, _ in view.mentions(text, path)], part)
-
-
-def _score_definitions(file: _File, definitions: Sequence[Definition], weight: float) -> Sequence[Definition]:
-    """Scores each from its top, with the comment above it. The more there are, the less each gets."""
-    for each in definitions:
-        score, start = DEFINITION * weight / len(definitions) ** 0.5, each.start
-        while start > max(each.start - _PARAGRAPH[-1], 1) and is_comment(file.lines[start - 2]):
-            start -= 1
-        if each.kind == "type":
-            end = min(each.end, each.line + _FUNCTION_REACH)
-            file.add(start, end, [each.line], _USE_REACH, score / 2, f"defines {each.name}")
-        else:
-            file.add(start, each.end, [each.line], _FUNCTION_REACH, score, f"defines {each.name}")
-    return definitions
-
-
-def _score_uses(file: _File, text: str, lines: Sequence[int], weight: float) -> list[tuple[Definition, float]]:
-    """Scores the code around each use. The more there are, the less each gets. Returns the functions that hold them."""
-    lines = [line for line in lines if _is_code(file.lines[line - 1])]
-    if not 0 < len(lines) <= _COMMON:
-        return []
-    groups: dict[Definition | None, list[int]] = defaultdict(list)
-    for line in lines:
-        groups[file.function_at(line)].append(line)
-    weight /= len(lines) ** 0.6
-    for function, held in groups.items():
-        why = f"uses {text}, in {function.name}" if function else f"uses {text}"
-        for start, end in [(function.start, function.end)] if function else [(line, line + 2) for line in held]:
-            file.add(start, end, held, _USE_REACH, USE * weight, why)
-    return [(function, weight) for function in groups if function]
-
-
-def _read_names(lines: Iterable[str], weight: float, names: dict[str, _Name], changed: bool = False) -> None:
-    for line in filter(_is_code, lines):
-        for qualifier, dot, text, after in _NAME.findall(line):
-            name = names[text]
-            name.weight = max(name.weight, weight)
-            name.changed |= changed and after not in ("", "(")
-            quoted = f'"{text}"' in line or f"'{text}'" in line
-            plain = "" if after == "(" or text[0].isupper() or quoted else "local"
-            name.qualifiers.add((qualifier or ("self" if dot == "@" else "?")) if dot else plain)
-
-
-def _is_code(line: str) -> bool:
-    return not is_comment(line) and not _IMPORT.match(line)
-
-
-def _distance(line: int, centres: Sequence[int]) -> int:
-    """Lines to the nearest of the sorted centres."""
-    at = bisect_left(centres, line)
-    return min(abs(line - centres[at - 1]), abs(line - centres[min(at, len(centres) - 1)]))
+def _distance(paragraph: Paragraph, centres: Sequence[int]) -> int:
+    """Lines from its middle to the nearest of the sorted centres."""
+    middle = (paragraph.start + paragraph.end) // 2
+    at = bisect_left(centres, middle)
+    return min(abs(middle - centres[at - 1]), abs(middle - centres[min(at, len(centres) - 1)]))
