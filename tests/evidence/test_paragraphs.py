@@ -1,6 +1,6 @@
 import pytest
 
-from jurybot.evidence.paragraphs import SplitFile, is_code, names_in, stems_in
+from jurybot.evidence.paragraphs import SplitFile, names_in, stems_in
 
 STEP = "    step()\n"
 
@@ -55,9 +55,10 @@ def test_a_file_that_is_not_parsed_has_paragraphs_and_no_names(split):
     assert (file.parsed, ranges(file.paragraphs), file.using) == (False, [(1, 16), (17, 20)], {})
 
 
-def test_blanks_comments_and_imports_are_not_code():
-    lines = [" ", "// a", "import a", "  use a::b;", "use(a)", "package.load()", "imported = 1"]
-    assert list(filter(is_code, lines)) == lines[4:]
+def test_blanks_comments_docstrings_and_imports_are_not_code(split):
+    prose = ["", "# A note", "import a", '"""One "quoted" word.', "", 'And more."""']
+    code = ["use(a)", "package.load()", "imported = a //b", 'sql = """select"""']
+    assert split("\n".join([*prose, *code, "last = 1 # Why"])).code_in(1, 99) == [*code, "last = 1"]
 
 
 def test_keywords_numbers_and_single_letters_are_not_names():

@@ -135,8 +135,7 @@ class ContextBuilder:
         start = max(place.start, 1)
         lines = range(start, min(max(place.end, start), start + _LONGEST_PLACE) + 1)
         if file is None or place.side == "RIGHT":
-            path = file.path if file else place.path
-            focus = Focus(path, set(lines), self._head.lines(path)[start - 1 : lines[-1]])
+            focus = Focus(file.path if file else place.path, set(lines))
         else:
             removed = [line.text for line in file.changed_lines() if line.old in lines]
             focus = Focus(file.path, {_at_head(file, start)}, removed)
@@ -150,7 +149,8 @@ def _focuses(pieces: Sequence[Piece]) -> list[Focus]:
         for line in piece.lines:
             if line.kind != " " and line.text.strip():
                 focus.lines.add(position)
-                focus.texts.append(line.text)
+            if line.kind == "-":
+                focus.removed.append(line.text)
             position += line.new is not None
     return list(found.values())
 

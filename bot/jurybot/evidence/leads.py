@@ -15,7 +15,7 @@ VARIABLE = 0.1, 0.15
 CALLERS = 0.6
 """How much the users of a function matter, against the definition of one that it calls."""
 
-_USE = re.compile(r"(?:(\w*)(\??\.|->|::|@))?\b([^\W\d]\w+)(?=([?!]?\(|\s*(?:[-+*/|&:]|\|\|)?=(?![=>~])|\+\+|--)?)")
+_USE = re.compile(r"(?:(\b\w++)?(\??\.|->|::|@))?\b([^\W\d]\w+)(?=([?!]?\(|\s*(?:[-+*/|&:]|\|\|)?=(?![=>~])|\+\+|--)?)")
 
 
 @dataclass(slots=True)

@@ -21,6 +21,7 @@ _STEM_LETTERS = 6
 
 _NAME = re.compile(r"[^\W\d]\w+")
 _STEM = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
+_PROSE = re.compile(r'^[ \t]*r?"""[^"]*(?:"(?!"")[^"]*)*"""| (?:#|//) .*', re.MULTILINE)
 _IMPORT = re.compile(r"\s*(?:import|from|use|using|package|require|#include)\b(?![.(])")
 KEYWORDS = kinds(
     "and as async await break case class const continue def do elif else elsif end false False final fn for func "
@@ -40,7 +41,7 @@ class Paragraph:
     """How many different names its code has."""
     stems: frozenset[str]
     code: float
-    """The share of its lines that are not blank, comments or imports."""
+    """The share of its lines that are not blank, comments, docstrings or imports."""
 
 
 class SplitFile:
@@ -56,12 +57,12 @@ class SplitFile:
             self.defining[called_as(definition)].append(definition)
         functions = (each for each in self.definitions if each.kind == "function")
         self.function_at = {line: each for each in functions for line in range(each.start, each.end + 1)}.get
+        self._code = code_of(self.lines) if parsed else []
         self._starts = self._cut()
         self.paragraphs: list[Paragraph] = []
         self.using: dict[str, list[Paragraph]] = defaultdict(list)
         for start, stop in pairwise([*self._starts, len(self.lines) + 1]):
-            lines = self.lines[start - 1 : stop - 1] if parsed else []
-            statements = self.code_in(start, stop - 1) if parsed else []
+            lines, statements = self.lines[start - 1 : stop - 1] if parsed else [], self.code_in(start, stop - 1)
             names, share = names_in(statements), len(statements) / len(lines) if lines else 1
             function = self.function_at(start) or self.function_at(stop - 1)
             self.paragraphs.append(Paragraph(path, start, stop - 1, function, len(names), stems_in(lines), share))
@@ -72,7 +73,8 @@ class SplitFile:
         return self.paragraphs[max(bisect_right(self._starts, start) - 1, 0) : bisect_right(self._starts, end)]
 
     def code_in(self, start: int, end: int) -> list[str]:
-        return list(filter(is_code, self.lines[start - 1 : end]))
+        """The lines of code in a range, without imports."""
+        return [line for line in self._code[start - 1 : end] if line.strip() and not _IMPORT.match(line)]
 
     def _cut(self) -> list[int]:
         """The first line of each paragraph. One ends with a function or a type, or else at a blank line."""
@@ -102,8 +104,10 @@ def called_as(definition: Definition) -> str:
     return definition.parent if definition.name in _CONSTRUCTORS and definition.parent else definition.word
 
 
-def is_code(line: str) -> bool:
-    return bool(line.strip()) and not is_comment(line) and not _IMPORT.match(line)
+def code_of(lines: Iterable[str]) -> list[str]:
+    """The lines without their comments and docstrings, whose words would pass for names."""
+    text = _PROSE.sub(lambda found: "\n" * found[0].count("\n"), "\n".join(lines))
+    return ["" if is_comment(line) else line for line in text.split("\n")]
 
 
 def names_in(lines: Iterable[str]) -> set[str]:

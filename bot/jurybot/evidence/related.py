@@ -11,16 +11,15 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import filterfalse
 
 from jurybot.code.codebase import Codebase
 from jurybot.code.extract import Definition
-from jurybot.code.languages import family_of, is_comment
+from jurybot.code.languages import family_of
 from jurybot.code.paths import is_prose, is_test
 from jurybot.code.resolver import Guesser
 from jurybot.evidence.leads import Lead, Leads
 from jurybot.evidence.page import Page
-from jurybot.evidence.paragraphs import Paragraph, SplitFile, called_as, stems_in
+from jurybot.evidence.paragraphs import Paragraph, SplitFile, called_as, code_of, stems_in
 
 # Scores, where the definition of a function that the change calls has 1.
 SAME_FUNCTION = 0.8
@@ -68,8 +67,7 @@ class Focus:
     path: str
     lines: set[int] = field(default_factory=set)
     """Head lines, and the places at head where lines were removed."""
-    texts: list[str] = field(default_factory=list)
-    """The added and the removed lines."""
+    removed: list[str] = field(default_factory=list)
 
 
 def add_related(
@@ -127,13 +125,16 @@ class _Search:
                 self._add(paragraph, weight * (near + SAME_FILE), "nearby lines" if near > SAME_FILE else "same file")
         if not file.parsed:
             return
-        self._leads.read(file.path, filterfalse(is_comment, focus.texts), weight)
+        self._leads.read(file.path, code_of(focus.removed), weight)
+        self._leads.read(file.path, (text for line in changed for text in file.code_in(line, line)), weight)
         titles = []
         for holder in file.definitions:
             if lines := changed[bisect_left(changed, holder.start) : bisect_right(changed, holder.end)]:
                 self._start_in(holder, lines, weight)
                 titles.append(called_as(holder))
-        for stem in stems_in([*focus.texts, *titles]):
+        for stem in stems_in(
+            [*focus.removed, *titles, *(text for line in changed for text in file.lines[line - 1 : line])]
+        ):
             self._stems[stem] = max(self._stems[stem], weight)
 
     def _start_in(self, holder: Definition, changed: Sequence[int], weight: float) -> None:
@@ -219,8 +220,7 @@ class _Search:
         crowd = sum(len(uses) * closeness for uses, closeness in groups) + 0.03 * self._guesser.spread(path, name)
         for uses, closeness in groups:
             for use in uses:
-                why = f"uses {name}, in {use.function.name}" if use.function else f"uses {name}"
-                yield use, lead.uses * closeness / (crowd + 0.5) ** 0.7, why
+                yield use, lead.uses * closeness / (crowd + 0.5) ** 0.7, _why_it_holds(use.function, name)
 
     def _add(self, paragraph: Paragraph, score: float, why: str) -> float:
         self._scores[paragraph] += score
@@ -238,12 +238,18 @@ class _Search:
         for paragraph, score in self._scores.items():
             shared = math.fsum(rarity.get(stem, 0) for stem in paragraph.stems)
             score *= (1 + LIKENESS * shared / (whole * (len(paragraph.stems) + 10)) ** 0.5) ** 2
-            score *= (0.5 + paragraph.code) * (IN_A_FUNCTION if paragraph.function else 1)
+            score *= (0.1 + paragraph.code) * (IN_A_FUNCTION if paragraph.function else 1)
             score *= 0.2 + self._kinship.get(paragraph.path, CHANGED_FILE)
             # A paragraph of many names collects score by chance.
             score /= (1 + paragraph.names / 9) ** 0.8
             found.append((score, paragraph, self._reasons[paragraph][1]))
         return sorted(found, key=lambda each: -each[0])
+
+
+def _why_it_holds(function: Definition | None, name: str) -> str:
+    if function is None:
+        return f"uses {name}"
+    return f"defines {function.full_name}" if function.word == name else f"uses {name}, in {function.name}"
 
 
 def _distance(paragraph: Paragraph, centres: Sequence[int]) -> int:
