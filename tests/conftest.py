@@ -147,6 +147,7 @@ def bare_path(tmp_path):
     return folder
 
 
+@pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     """One more than there are cores, since many tests wait for a time limit."""
     return (os.cpu_count() or 1) + 1

@@ -21,6 +21,7 @@ def ranges(paragraphs):
         pytest.param(f"def f():\n{STEP * 9}\n{STEP * 10}", [(1, 11), (12, 21)], id="a long one is cut at a blank line"),
         pytest.param(f"def f():\n{STEP * 2}\n{STEP * 20}", [(1, 16), (17, 24)], id="but not too soon"),
         pytest.param(f"x = 1\ndef f():\n{STEP}y = 2\n", [(1, 1), (2, 3), (4, 4)], id="a function stands apart"),
+        pytest.param(f"def f():\n{STEP}" * 3, [(1, 2), (3, 4), (5, 6)], id="as does each of several"),
         pytest.param("x = 1\n" + "# Note\n" * 4 + f"def f():\n{STEP}", [(1, 1), (2, 7)], id="with a short comment"),
         pytest.param("x = 1\n" + "# Note\n" * 5 + f"def f():\n{STEP}", [(1, 6), (7, 8)], id="without a long one"),
     ],
@@ -44,6 +45,11 @@ def test_a_paragraph_knows_its_function_and_the_names_in_its_code(split):
     assert file.using == {"total": [body], "price": [body], "tax": [body]} and "duty" in body.stems
 
 
+def test_what_follows_a_function_is_no_part_of_it(split):
+    body, after = split(f"def total():\n{STEP}rate = 1\n").paragraphs
+    assert (body.function.name, body.stems, after.function) == ("total", {"def", "total", "step"}, None)
+
+
 def test_a_constructor_goes_by_the_name_of_its_type(split):
     file = split("class Cart:\n    def __init__(self): pass\n    def add(self): pass\n")
     found = {name: [each.name for each in definitions] for name, definitions in file.defining.items()}
@@ -59,6 +65,7 @@ def test_blanks_comments_docstrings_and_imports_are_not_code(split):
     prose = ["", "# A note", "import a", '"""One "quoted" word.', "", 'And more."""']
     code = ["use(a)", "package.load()", "imported = a //b", 'sql = """select"""']
     assert split("\n".join([*prose, *code, "last = 1 # Why"])).code_in(1, 99) == [*code, "last = 1"]
+    assert split("\n".join([*prose, *code])).code_in(7, 7) == code[:1]
 
 
 def test_keywords_numbers_and_single_letters_are_not_names():
