@@ -47,7 +47,7 @@ def test_a_paragraph_knows_its_function_and_the_names_in_its_code(split):
 
 def test_what_follows_a_function_is_no_part_of_it(split):
     body, after = split(f"def total():\n{STEP}rate = 1\n").paragraphs
-    assert (body.function.name, body.stems, after.function) == ("total", {"def", "total", "step"}, None)
+    assert (body.function.name, body.stems, after.function) == ("total", {"total", "step"}, None)
 
 
 def test_a_constructor_goes_by_the_name_of_its_type(split):
