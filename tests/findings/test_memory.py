@@ -1,7 +1,8 @@
 from dataclasses import replace
 
 from jurybot.findings.memory import Memory
-from jurybot.repo.change import FileChange, Hunk, Line
+from jurybot.repo.change import Change, FileChange, Hunk, Line
+from tests.findings.examples import finding
 
 
 def file(*texts, path="a.py", start=1, kind="+"):
@@ -45,3 +46,16 @@ def test_a_file_counts_as_clipped_until_all_of_it_has_been_read_anew():
     assert clipped.having_read("analyst", [file("long", "new")], set()).was_clipped("analyst", file())
     assert not clipped.having_read("analyst", [file("short")], set()).was_clipped("analyst", file())
     assert not READ.having_read("analyst", [file("one", "new")], set()).was_clipped("analyst", file())
+
+
+def test_a_file_is_known_by_what_was_read_or_else_by_a_finding_that_is_not_fixed():
+    found = [finding(path="b.py", state="waived"), finding(path="c.py", state="fixed")]
+    for memory, known in [(READ.model_copy(update={"findings": found}), ["a.py"]), (Memory(findings=found), ["b.py"])]:
+        assert list(filter(memory.knows, ["a.py", "b.py", "c.py"])) == known
+
+
+def test_a_hunk_that_left_the_change_is_read_again_when_it_returns():
+    both = file("one", "two")
+    assert READ.within(Change("base", "head", (both,))) == READ
+    assert READ.within(Change("base", "head", (file("one"),))).unread("analyst", both).hunks == both.hunks[1:]
+    assert READ.within(Change("base", "head", (file("one", path="b.py"),))).unread("analyst", both) == both

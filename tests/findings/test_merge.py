@@ -1,7 +1,18 @@
 import pytest
 
-from jurybot.findings.merge import absorb, by_severity, likeness, merge, overlap
-from tests.findings.examples import finding, votes
+from jurybot.findings.merge import (
+    absorb,
+    at_least,
+    by_severity,
+    is_same_defect,
+    is_told_in,
+    likeness,
+    merge,
+    overlap,
+    raised_again,
+    unjudged_again,
+)
+from tests.findings.examples import finding, vote, votes
 
 
 @pytest.mark.parametrize(
@@ -112,3 +123,65 @@ def test_the_worst_comes_first_then_by_file_and_line():
     ]
     ordered = [finding(severity=severity, path=path, line=line) for severity, path, line in places]
     assert by_severity(reversed(ordered)) == ordered
+
+
+@pytest.mark.parametrize(
+    ("text", "quote", "expected"),
+    [
+        ("A ZeroDivisionError for empty input", "a / b", True),
+        ("zero_division when empty", "a / b", True),
+        ("It divides by zero", "a / b", False),
+        ("It divides by zero", "cart.total / b", True),
+        ("The empty cart is zero", "empty_cart", False),
+    ],
+)
+def test_a_title_is_told_by_most_of_its_words_apart_from_the_codes_own(text, quote, expected):
+    assert is_told_in(finding(quote=quote), text) is expected
+
+
+@pytest.mark.parametrize(("text", "expected"), [("HTTP 40401", True), ("HTTP 40402", False), ("http40401", True)])
+def test_a_number_is_compared_whole(text, expected):
+    assert is_told_in(finding(title="HTTP 40401"), text) is expected
+
+
+RETOLD = {"title": "No guard", "body": "With an empty cart, this divides by zero."}
+
+
+@pytest.mark.parametrize(
+    ("earlier", "claim", "expected"),
+    [
+        ({}, {"title": "Empty cart", "severity": "critical", "category": "security"}, True),
+        ({}, {"title": "No guard"}, False),
+        ({}, RETOLD, True),
+        (RETOLD, {}, True),
+        ({}, RETOLD | {"severity": "low"}, True),
+        ({}, RETOLD | {"severity": "critical"}, False),
+        ({}, RETOLD | {"category": "security"}, False),
+        ({}, RETOLD | {"by": "secrets"}, False),
+    ],
+)
+def test_a_retelling_is_the_same_defect_unless_it_is_graver_or_of_another_kind(earlier, claim, expected):
+    assert is_same_defect(finding(**earlier), finding(**claim)) is expected
+
+
+def ratings(rated):
+    return [rated.severity, *(each.severity for each in (*rated.raised, *rated.votes))]
+
+
+@pytest.mark.parametrize(("floor", "expected"), [("high", "high"), ("low", "medium")])
+def test_a_floor_raises_every_rating_below_it_and_gives_none_to_a_vote_without(floor, expected):
+    given = [vote("codex", "confirm", "medium"), vote("gemini", "confirm", "critical"), vote("verifier", "unsure")]
+    assert ratings(at_least(finding(severity="medium", votes=given), floor)) == [*[expected] * 3, "critical", None]
+
+
+def test_a_repeated_claim_brings_its_support_and_neither_its_doubts_nor_a_lower_rating():
+    claim = finding("F2", "codex", "low", votes=[vote("verifier", "confirm", "low"), vote("gemini", "refute")])
+    both = raised_again(finding(), claim)
+    assert (both.id, both.found_by, [each.by for each in both.votes]) == ("F1", ["analyst", "codex"], ["verifier"])
+    assert ratings(both) == ["high"] * 4
+
+
+@pytest.mark.parametrize(("by", "standing"), [("analyst", "unverified"), ("secrets", "verified")])
+def test_forgetting_a_judgement_leaves_the_claim(by, standing):
+    judged = finding(by=by, votes=votes(codex="refute"), standing="conflict", ruling="upheld", reason="It is.")
+    assert unjudged_again(judged) == finding(by=by, standing=standing)

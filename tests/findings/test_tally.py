@@ -135,3 +135,49 @@ def test_chains_and_circles_of_duplicates_end_in_one_finding():
 def test_only_a_new_claim_of_a_model_is_merged_away_and_never_into_a_fixed_one(first, second, new, left):
     counted = tally([finding("F1", **first), finding("F2", **second)], casts("F2", "F1", codex="unsure"), new, stale=[])
     assert [each.id for each in counted] == left
+
+
+@pytest.mark.parametrize(
+    ("state", "choice", "expected"),
+    [
+        ("open", "confirm", [("F1", "critical", None, "")]),
+        ("open", "refute", [("F1", "high", "upheld", "It is."), ("F2", "critical", None, "verifier says refute")]),
+        ("waived", "confirm", [("F1", "high", "upheld", "It is."), ("F2", "critical", None, "")]),
+    ],
+)
+def test_a_graver_duplicate_raises_an_open_finding_unless_it_is_refuted(state, choice, expected):
+    found = [RULED.model_copy(update={"state": state}), finding("F2", "architect", "critical")]
+    counted = tally(found, [*casts("F2", verifier=choice), *casts("F2", "F1", gemini="unsure")], new=["F2"], stale=[])
+    assert [(each.id, each.severity, each.ruling, each.reason) for each in counted] == expected
+
+
+def test_two_new_claims_share_all_their_votes():
+    given = [*casts("F2", "F1", verifier="confirm"), *casts("F2", gemini="refute")]
+    (kept,) = tally([finding("F1"), finding("F2", by="codex")], given, new=["F1", "F2"], stale=[])
+    assert kept.standing == "conflict"
+
+
+@pytest.mark.parametrize(
+    ("rewritten", "choice", "claimed", "expected"),
+    [
+        pytest.param(True, "confirm", None, [("F1", 9)], id="it moves if confirmed"),
+        pytest.param(True, "unsure", None, [("F1", 5)], id="and only then"),
+        pytest.param(True, "confirm", 8, [("F1", 8)], id="a finder's quote wins"),
+        pytest.param(True, "unsure", 4, [("F1", 5), ("F2", 4)], id="unconfirmed, it takes no claim"),
+        pytest.param(False, "unsure", 4, [("F1", 5)], id="with its quote intact, it stays and takes the claim"),
+        pytest.param(False, "refute", 4, [("F1", 5), ("F2", 4)], id="unless it is fixed"),
+    ],
+)
+def test_a_finding_whose_code_changed(rewritten, choice, claimed, expected):
+    found = [finding(), *([finding("F2", "codex", line=claimed, end_line=claimed + 1)] if claimed else [])]
+    counted = tally(found, casts(verifier=choice), ["F2"], ["F1"], {"F1": finding(line=9)} if rewritten else None)
+    assert [(each.id, each.line) for each in counted] == expected
+
+
+def test_a_dismissed_claim_retells_nothing():
+    found = [finding(), finding("F2", "architect")]
+    counted = tally(found, casts("F2", verifier="refute"), new=["F2"], stale=["F1"])
+    assert [(each.found_by, each.standing) for each in counted] == [
+        (["analyst"], "unverified"),
+        (["architect"], "dismissed"),
+    ]
