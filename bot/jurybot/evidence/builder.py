@@ -81,6 +81,7 @@ class ContextBuilder:
         allowance *= related
         # Another shard costs another call by every finder, so evidence gives way first.
         fill = int(room * max(diff / max(diff + allowance / 3, 1), 0.75))
+        other_files = len(self._source.change.files) <= MANY_FILES
         shards = []
         for pieces in pack(by_file, fill):
             page = Page(self._head.lines, preface, limit)
@@ -88,8 +89,7 @@ class ContextBuilder:
                 if not page.add_piece(piece):
                     raise ValueError(f"{max_tokens} tokens cannot hold one line of {piece.file.path}")
             page.room = min(page.room, allowance * sum(piece.size for piece in pieces) // diff)
-            few = len(self._source.change.files) <= MANY_FILES
-            add_related(page, _focuses(pieces), self._head, self._split, hurry, few)
+            add_related(page, _focuses(pieces), self._head, self._split, hurry, other_files)
             shards.append(page.shard())
         return shards
 

@@ -62,8 +62,10 @@ class SplitFile:
         self.paragraphs: list[Paragraph] = []
         self.using: dict[str, list[Paragraph]] = defaultdict(list)
         for start, stop in pairwise([*self._starts, len(self.lines) + 1]):
-            lines, statements = self.lines[start - 1 : stop - 1] if parsed else [], self.code_in(start, stop - 1)
-            names, share = names_in(statements), len(statements) / len(lines) if lines else 1
+            lines = self.lines[start - 1 : stop - 1] if parsed else []
+            statements = self.code_in(start, stop - 1)
+            names = names_in(statements)
+            share = len(statements) / len(lines) if lines else 1
             function = self.function_at(start) or self.function_at(stop - 1)
             self.paragraphs.append(Paragraph(path, start, stop - 1, function, len(names), stems_in(lines), share))
             for name in names:

@@ -127,14 +127,12 @@ class _Search:
             return
         self._leads.read(file.path, code_of(focus.removed), weight)
         self._leads.read(file.path, (text for line in changed for text in file.code_in(line, line)), weight)
-        titles = []
+        texts = [*focus.removed, *(text for line in changed for text in file.lines[line - 1 : line])]
         for holder in file.definitions:
             if lines := changed[bisect_left(changed, holder.start) : bisect_right(changed, holder.end)]:
                 self._start_in(holder, lines, weight)
-                titles.append(called_as(holder))
-        for stem in stems_in(
-            [*focus.removed, *titles, *(text for line in changed for text in file.lines[line - 1 : line])]
-        ):
+                texts.append(called_as(holder))
+        for stem in stems_in(texts):
             self._stems[stem] = max(self._stems[stem], weight)
 
     def _start_in(self, holder: Definition, changed: Sequence[int], weight: float) -> None:
@@ -188,8 +186,8 @@ class _Search:
         """Scores the paragraphs that define the names and those that use them, and gives what each kind gained."""
         defining, using = defaultdict[Paragraph, float](float), defaultdict[Paragraph, float](float)
         for (path, name), lead in heapq.nlargest(_MOST_LEADS, leads.items(), key=lambda each: each[1].weight):
-            files = [file for file in self._files.values() if name in file.using]
-            files = [file for file in files if family_of(file.path) == family_of(path)]
+            family = family_of(path)
+            files = [file for file in self._files.values() if name in file.using and family_of(file.path) == family]
             for paragraph, score, why in self._definitions(path, name, lead, files):
                 defining[paragraph] += self._add(paragraph, score, why)
             for paragraph, score, why in self._uses(path, name, lead, files):
@@ -197,14 +195,17 @@ class _Search:
         for use in heapq.nlargest(_PASSING_ON, using, key=using.__getitem__):
             if (function := use.function) and function not in self._holders:
                 for paragraph in self._files[use.path].between(function.start, function.end):
-                    score = BESIDE_A_USE * using[use] / (1 + abs(paragraph.start - use.start) / _USE_REACH)
-                    self._add(paragraph, score * (paragraph is not use), self._reasons[use][1])
+                    if paragraph is not use:
+                        score = BESIDE_A_USE * using[use] / (1 + abs(paragraph.start - use.start) / _USE_REACH)
+                        self._add(paragraph, score, self._reasons[use][1])
         return defining, using
 
     def _definitions(
         self, path: str, name: str, lead: Lead, files: Iterable[SplitFile]
     ) -> Iterator[tuple[Paragraph, float, str]]:
-        candidates = [each for file in files for each in file.defining.get(name, ())] if lead.definition else []
+        candidates = [each for file in files for each in file.defining.get(name, ())]
+        if not (candidates and lead.definition):
+            return
         for each, odds in self._guesser.meanings(path, name, candidates, self._certain.get((path, name))):
             end = min(each.end, each.line + _TOP_OF_A_TYPE) if each.kind == "type" else each.end
             for paragraph in self._files[each.path].between(each.start, end) if each not in self._holders else ():
