@@ -16,7 +16,8 @@ from pathlib import Path
 
 from jurybot.checks import run_checks
 from jurybot.code.codebase import Codebase
-from jurybot.code.languages import family_of, is_comment
+from jurybot.code.comments import is_comment
+from jurybot.code.languages import family_of
 from jurybot.code.words import WORD
 from jurybot.config import Policy
 from jurybot.evidence.scope import scope_of
@@ -55,7 +56,11 @@ def forgotten_file(source: Source) -> tuple[str, str] | None:
             for other in edited:
                 user = other != file and family_of(other.path) == family_of(file.path) and base.file(other.path)
                 if user and not user.named(name):
-                    lines = (each.text for each in other.changed_lines() if each.old and not is_comment(each.text))
+                    lines = (
+                        each.text
+                        for each in other.changed_lines()
+                        if each.old and not is_comment(other.path, each.text)
+                    )
                     names = WORD.findall(" ".join(lines))
                     if name in names and not source.head.search([name], words=True):
                         return name, other.path

@@ -131,6 +131,19 @@ def test_tests_are_a_signal_and_end_another():
     assert own(*files, signals=["tests"]).shift == -1
 
 
+@pytest.mark.parametrize(
+    ("path", "line", "is_logic"),
+    [
+        ("a.rs", "*total = if due { 1 } else { 0 };", True),
+        ("a.js", "#size() { return 1 }", True),
+        ("a.py", "# if it is due", False),
+        ("a.py", "total = 1  # if it is due", False),
+    ],
+)
+def test_logic_is_looked_for_in_code_and_not_in_comments(path, line, is_logic):
+    assert own(file(path, f"+{line}"), signals=["untested-logic"]).joins == is_logic
+
+
 def test_the_far_end_of_a_huge_line_is_not_searched():
     assert not own(file("a.py", "+" + " " * 1_000 + "if x"), patterns=["if"], signals=["untested-logic"]).joins
 

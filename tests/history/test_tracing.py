@@ -121,6 +121,20 @@ def test_a_fix_that_cannot_be_traced_says_why(repo, trace, files, why):
     assert why in trace(files)
 
 
+@pytest.mark.parametrize(
+    ("path", "wrong", "right"),
+    [
+        ("half.py", "half = size // 3", "half = size // 2"),
+        ("half.py", "    * rate", "    * tax"),
+        ("half.py", '    "utf-16"', '    "utf-8"'),
+        ("glob.js", 'find("a/*/b/*/c")', 'find("a/*/d/*/c")'),
+    ],
+)
+def test_code_that_looks_like_a_comment_or_an_import_is_traced(repo, trace, path, wrong, right):
+    bug = repo.commit({path: f"{wrong}\n"})
+    assert trace({path: f"{right}\n"}) == (bug, "blame")
+
+
 STEPS = ["load()", "check()", "price()", "round()", "save()", "send()"]
 
 

@@ -101,6 +101,11 @@ def test_check_security(run, repo):
     assert key not in json.dumps(leads)
 
 
+def test_check_security_reads_code_that_starts_like_a_comment(run, repo):
+    repo.commit({"app/bad.js": "#run = (text) => eval(text)\n * eval(a)\ngo() // not eval(a)\n"})
+    assert [lead["line"] for lead in tool(run, "check_security")] == [1]
+
+
 def test_a_workflow_of_the_repository_runs_by_name_and_by_comment(world, cli, app):
     world.open(app | {".github/jurybot/workflows/notes.yml": "agents: [{name: writer}]"}, {"a.py": "x = 1\n"})
     assert "writer answers." in cli("run", "notes").out

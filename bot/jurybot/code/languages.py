@@ -1,6 +1,5 @@
 """The one table of languages that are parsed, and which of their syntax nodes define a name."""
 
-import re
 from dataclasses import dataclass, replace
 from posixpath import splitext
 
@@ -168,10 +167,3 @@ def language_of(path: str) -> Language | None:
 def family_of(path: str) -> str | None:
     language = language_of(path)
     return language.family if language else None
-
-
-_COMMENT = re.compile(r"\s*(?:#(?!\s*(?:define|if|el|endif|include)|\[|\w)|//|/\*|\*(?:\s|/|$))")
-
-
-def is_comment(line: str) -> bool:
-    return bool(_COMMENT.match(line))

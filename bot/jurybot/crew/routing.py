@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
+from jurybot.code.comments import without_comment
 from jurybot.code.paths import is_prose, is_source, is_test
 from jurybot.config import path_spec
 from jurybot.crew.catalogue import Agent, Signal, Trigger
@@ -15,9 +16,7 @@ SMALL_FILES = 3
 CROSS_MODULE_FOLDERS = 3
 _MAX_LINE = 1_000
 
-_LOGIC = re.compile(
-    r"^(?!\s*(?:#|//|/?\*)).*?\b(?:if|elif|else|unless|for|while|switch|match|case|catch|except|return)\b"
-)
+_LOGIC = re.compile(r"\b(?:if|elif|else|unless|for|while|switch|match|case|catch|except|return)\b")
 _ASSERTION = re.compile(r"(?i)assert|expect\b|\brequire\.|\bshould\b|\bt\.(?:Error|Fatal)")
 _SKIP = re.compile(r"(?i)\.(?:skip\w*|xfail|only)\b|\bx(?:it|describe)\b|@(?:Disabled|Ignore)\b|#\[ignore")
 
@@ -88,7 +87,7 @@ def route(files: Sequence[FileChange], title: str, agents: Iterable[Agent]) -> l
 def _signals(files: Sequence[FileChange]) -> dict[Signal, set[str]]:
     tests = {file.path for file in files if is_test(file.path)}
     code = [file for file in files if is_source(file.path) and file.path not in tests]
-    logic = {file.path for file in code if any(_LOGIC.match(line.text[:_MAX_LINE]) for line in file.changed_lines())}
+    logic = {file.path for file in code if _changes_logic(file)}
     spread = len({PurePosixPath(file.path).parent for file in code}) >= CROSS_MODULE_FOLDERS
     moved = [file for file in code if PurePosixPath(file.old_path).parent != PurePosixPath(file.path).parent]
     return {
@@ -100,6 +99,10 @@ def _signals(files: Sequence[FileChange]) -> dict[Signal, set[str]]:
         "cross-module": {file.path for file in code} if spread else set(),
         "prose": {file.path for file in files if is_prose(file.path)},
     }
+
+
+def _changes_logic(file: FileChange) -> bool:
+    return any(_LOGIC.search(without_comment(file.path, line.text[:_MAX_LINE])) for line in file.changed_lines())
 
 
 def _is_weakened(test: FileChange) -> bool:

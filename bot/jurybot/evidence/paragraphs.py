@@ -5,12 +5,12 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, pairwise, takewhile
 
 from jurybot.code.codebase import Codebase
+from jurybot.code.comments import code_of, is_comment, is_import
 from jurybot.code.extract import Definition
-from jurybot.code.languages import is_comment
 from jurybot.code.syntax import kinds
 
 _LINES = range(8, 17)
@@ -21,8 +21,6 @@ _STEM_LETTERS = 6
 
 _NAME = re.compile(r"[^\W\d]\w+")
 _STEM = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
-_PROSE = re.compile(r'^[ \t]*r?"""[^"]*(?:"(?!"")[^"]*)*"""| (?:#|//) .*', re.MULTILINE)
-_IMPORT = re.compile(r"\s*(?:import|from|use|using|package|require|#include)\b(?![.(])")
 KEYWORDS = kinds(
     "and as async await break case class const continue def do elif else elsif end false False final fn for func "
     "function if in is let mut new nil None not null of or private protected pub public raise return self static this "
@@ -57,7 +55,7 @@ class SplitFile:
             self.defining[called_as(definition)].append(definition)
         functions = (each for each in self.definitions if each.kind == "function")
         self.function_at = {line: each for each in functions for line in range(each.start, each.end + 1)}.get
-        self._code = code_of(self.lines) if parsed else []
+        self._code = code_of(path, self.lines) if parsed else []
         self._starts = self._cut()
         self.paragraphs: list[Paragraph] = []
         self.using: dict[str, list[Paragraph]] = defaultdict(list)
@@ -76,7 +74,7 @@ class SplitFile:
 
     def code_in(self, start: int, end: int) -> list[str]:
         """The lines of code in a range, without imports."""
-        return [line for line in self._code[start - 1 : end] if line.strip() and not _IMPORT.match(line)]
+        return [line for line in self._code[start - 1 : end] if line and not is_import(self.path, line)]
 
     def _cut(self) -> list[int]:
         """The first line of each paragraph. One ends with a function or a type, or else at a blank line."""
@@ -97,19 +95,13 @@ class SplitFile:
     def _top(self, definition: Definition) -> int:
         """Its first line, or that of a short comment above it."""
         above = self.lines[max(definition.start - _SHORT_COMMENT - 2, 0) : definition.start - 1]
-        comment = len(list(takewhile(is_comment, reversed(above))))
+        comment = len(list(takewhile(partial(is_comment, self.path), reversed(above))))
         return definition.start - (comment if comment <= _SHORT_COMMENT else 0)
 
 
 def called_as(definition: Definition) -> str:
     """The name by which other code uses it: for a constructor, that of its type."""
     return definition.parent if definition.name in _CONSTRUCTORS and definition.parent else definition.word
-
-
-def code_of(lines: Iterable[str]) -> list[str]:
-    """The lines without their comments and docstrings, whose words would pass for names."""
-    text = _PROSE.sub(lambda found: "\n" * found[0].count("\n"), "\n".join(lines))
-    return ["" if is_comment(line) else line for line in text.split("\n")]
 
 
 def names_in(lines: Iterable[str]) -> set[str]:

@@ -13,13 +13,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from jurybot.code.codebase import Codebase
+from jurybot.code.comments import code_of
 from jurybot.code.extract import Definition
 from jurybot.code.languages import family_of
 from jurybot.code.paths import is_prose, is_test
 from jurybot.code.resolver import Guesser
 from jurybot.evidence.leads import Lead, Leads
 from jurybot.evidence.page import Page
-from jurybot.evidence.paragraphs import Paragraph, SplitFile, called_as, code_of, stems_in
+from jurybot.evidence.paragraphs import Paragraph, SplitFile, called_as, stems_in
 
 # Scores, where the definition of a function that the change calls has 1.
 SAME_FUNCTION = 0.8
@@ -125,7 +126,7 @@ class _Search:
                 self._add(paragraph, weight * (near + SAME_FILE), "nearby lines" if near > SAME_FILE else "same file")
         if not file.parsed:
             return
-        self._leads.read(file.path, code_of(focus.removed), weight)
+        self._leads.read(file.path, code_of(file.path, focus.removed), weight)
         self._leads.read(file.path, (text for line in changed for text in file.code_in(line, line)), weight)
         texts = [*focus.removed, *(text for line in changed for text in file.lines[line - 1 : line])]
         for holder in file.definitions:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from jurybot.code.comments import comment_lines
 from jurybot.history import messages
-from jurybot.history.lines import Edit, comment_lines, edits, essence, is_product_source
+from jurybot.history.lines import Edit, edits, essence, is_product_source
 from jurybot.repo.change import FileChange
 from jurybot.repo.log import Blamed, Commit, Log, blame, past_edits
 from jurybot.repo.snapshot import Snapshot
@@ -46,14 +47,14 @@ def suspects(log: Log, fix: Commit, files: Sequence[FileChange]) -> Suspects:
     every = [edit for found in by_path.values() for edit in found]
     if not every:
         raise UnsureError("it only formats or comments on code")
-    before = {essence(line.text) for edit in every for line in edit.removed}
+    before = {essence(edit.path, line.text) for edit in every for line in edit.removed}
     changed, around = Counter[str](), Counter[str]()
     for path, found in by_path.items():
         lines = {line.old: line for edit in found for line in edit.hunk.lines if line.old and _has_words(line.text)}
         gone = {number for number, line in lines.items() if line.kind == "-"}
         for each in _authors(log, fix.parents[0], path, lines, gone):
             (changed if each.line in gone else around)[each.commit] += 1
-        new = {essence(line.text) for edit in found for line in edit.added} - before
+        new = {essence(edit.path, line.text) for edit in found for line in edit.added} - before
         changed.update(_removers(log, fix, path, {code for code in new if len(code) >= DISTINCT_CHARS}))
     return Suspects(changed, around)
 
@@ -62,9 +63,9 @@ def _removers(log: Log, fix: Commit, path: str, codes: set[str]) -> Iterator[str
     """For each of these lines that the file once had and now lacks, the commit that took it out."""
     commit, since = fix.parents[0], date.fromisoformat(fix.date) - RECENT_TIME
     for id, removed, added in past_edits(log.git, commit, path, RECENT_EDITS, since) if codes else ():
-        if taken := codes & set(map(essence, removed)):
-            codes = codes - set(map(essence, _text(log, commit, path).split("\n")))
-            rewritten = essence(*added)
+        if taken := codes & {essence(path, line) for line in removed}:
+            codes = codes - {essence(path, line) for line in _text(log, commit, path).split("\n")}
+            rewritten = essence(path, *added)
             lost = {code for code in codes & taken if code not in rewritten}
             codes = codes - lost
             yield from [id] * len(lost)

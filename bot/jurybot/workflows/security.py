@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from jurybot.checks.keys import added_secrets
+from jurybot.code.comments import without_comment
 from jurybot.code.paths import exclusion_by_name, is_source, under
 from jurybot.crew.tools import ToolError, tool
 from jurybot.engine.run import Run
@@ -14,7 +15,6 @@ from jurybot.repo.change import FileChange, Hunk, Line
 MAX_FILE_BYTES = 1_000_000
 MAX_LINE_CHARS = 500
 
-_COMMENT = re.compile(r"\s*(#|//|/?\*)")
 _RISKS = {
     "runs text as code": r"(?<![\w.])(?<!def )(eval|exec)\(|\bnew Function\(",
     "runs a shell": r"\bshell\s*[=:]\s*[Tt]rue|\bos\.(system|popen)\(|\bexecSync\(|Runtime\.getRuntime\(\)\.exec\(",
@@ -44,11 +44,12 @@ def check_security(run: Run, paths: list[str] | None = None) -> list[Lead]:
         for key in added_secrets([file], run.policy):
             leads.append(Lead(path=key.path, line=key.line, kind="secret", what=key.title, code=key.quote))
         for line in file.changed_lines() if is_source(file.path) else ():
-            if line.new and len(line.text) <= MAX_LINE_CHARS and not _COMMENT.match(line.text):
+            if line.new and len(line.text) <= MAX_LINE_CHARS:
+                code = without_comment(file.path, line.text)
                 leads += [
                     Lead(path=file.path, line=line.new, kind="risky-call", what=what, code=line.text.strip())
                     for what, pattern in _RISKS.items()
-                    if re.search(pattern, line.text)
+                    if re.search(pattern, code)
                 ]
     return leads
 
