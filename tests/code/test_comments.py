@@ -67,7 +67,7 @@ def test_blocks_are_told_from_strings(text, lines):
 
 
 def test_code_keeps_its_line_numbers():
-    assert code_of("a.py", ['"""Doc', 'more"""', "a // b  # why", "# note", "c"]) == ["", "", "a // b", "", "c"]
+    assert code_of("a.py", ["c", '"""Doc', 'more"""', "a // b  # why", "# note"]) == ["c", "", "", "a // b", ""]
 
 
 @pytest.mark.parametrize(

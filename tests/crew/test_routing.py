@@ -124,6 +124,21 @@ def test_a_trigger_brings_an_agent_to_the_files_that_match(trigger, paths):
     assert seat.why == ("the change touches its domain" if paths else "none of its triggers matched")
 
 
+def test_two_folders_are_not_cross_module():
+    assert not own(*FILES[:2], signals=["cross-module"]).joins
+
+
+@pytest.mark.parametrize(("removed", "added", "weakened"), [(1, 1, False), (2, 1, True)])
+def test_a_test_is_weakened_by_a_net_loss_of_assertions(removed, added, weakened):
+    test = file("tests/test_a.py", *["-assert a"] * removed, *["+assert b"] * added)
+    assert own(test, signals=["weakened-tests"]).joins == weakened
+
+
+def test_a_seat_can_be_given_up_or_moved_to_another_tier():
+    seat = own(*FILES, paths=["a/"]).without("no budget").shifted(1)
+    assert (seat.joins, seat.why, seat.shift, seat.paths) == (False, "no budget", 1, ["a/one.py"])
+
+
 def test_tests_are_a_signal_and_end_another():
     files = (FILES[0], file("tests/test_a.py", "+sleep(1)"))
     assert own(*files, signals=["tests"]).paths == own(*files, patterns=["sleep"]).paths == ["tests/test_a.py"]
