@@ -65,7 +65,7 @@ BEFORE = {
     "what is just above a later change": {
         "a.py": function("first", "999") + GAP[: GAP.index("def g14")] + DUTY + GAP + LEVY + BILL
     },
-    "a neighbour in a function, against one outside": {"a.py": f"duty = (\n102)\n\n{BILL}{LEVY}"},
+    "a neighbour in a function, against one outside": {"a.py": f"duty = 102\n{BILL}{LEVY}"},
     "a caller of changed source, against one of a changed test helper": {
         "a.py": BILL,
         "a_test.py": function("fake", "return 999") + GAP + function("ship", "return fake(), 102"),
