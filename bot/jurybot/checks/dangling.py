@@ -109,7 +109,7 @@ class _Search:
                 continue
             holders = self._head.words.holders(word, family_of(path))
             mentions = self._head.words.mentions(word, path) if path in holders else ()
-            kept = (line.startswith(before + word) and definition_odds(word, line) >= odds for _, line in mentions)
+            kept = (line.startswith(before + word) and definition_odds(word, line) >= odds for line in mentions)
             if 0 < len(holders) <= _MOST_HOLDERS and not any(kept):
                 return True
         return False
@@ -137,7 +137,7 @@ class _Search:
         """Definitions that macros and metaprogramming make count too."""
         name, family = re.escape(removed.name), family_of(path)
         made = re.compile(rf"""(?:["']|(?<!:):|\b(?:fn|struct|const|static|type|enum|func|def|as) ){name}(?!\w)""")
-        for _, line in self._head.words.mentions(removed.name, path):
+        for line in self._head.words.mentions(removed.name, path):
             if made.search(line) and (removed.parent or family not in _MODULAR):
                 return True
             if re.search(rf"[.>]{name}\s*=(?!=)|^\s*global ", line):

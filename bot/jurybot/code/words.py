@@ -47,16 +47,15 @@ class WordIndex:
         files = self._families[family]
         return min((files.get(word.encode(), ()) for word in WORD.findall(text)), key=len, default=())
 
-    def mentions(self, text: str, path: str) -> Iterator[tuple[int, str]]:
-        """The number and content of each line of a file that holds `text`, but not as part of a longer word."""
-        content, number, counted = self._text(path), 1, 0
+    def mentions(self, text: str, path: str) -> Iterator[str]:
+        """Each line of a file that holds `text`, but not as part of a longer word."""
+        content = self._text(path)
         at = content.find(text)
         while at >= 0:
             after = at + len(text)
             if not (at and WORD.match(content, at - 1, at)) and not WORD.match(content, after, after + 1):
                 start, after = content.rfind("\n", 0, at) + 1, content.find("\n", at) % (len(content) + 1)
-                number, counted = number + content.count("\n", counted, start), start
-                yield number, content[start:after]
+                yield content[start:after]
             at = content.find(text, after)
 
     def _read(self, family: str | None) -> dict[bytes, list[str]]:
