@@ -55,7 +55,7 @@ class SplitFile:
             self.defining[called_as(definition)].append(definition)
         functions = (each for each in self.definitions if each.kind == "function")
         self.function_at = {line: each for each in functions for line in range(each.start, each.end + 1)}.get
-        self._code = code_of(path, self.lines) if parsed else []
+        self._code = ["" if is_import(path, line) else line for line in code_of(path, self.lines)] if parsed else []
         self._starts = self._cut()
         self.paragraphs: list[Paragraph] = []
         self.using: dict[str, list[Paragraph]] = defaultdict(list)
@@ -74,7 +74,7 @@ class SplitFile:
 
     def code_in(self, start: int, end: int) -> list[str]:
         """The lines of code in a range, without imports."""
-        return [line for line in self._code[start - 1 : end] if line and not is_import(self.path, line)]
+        return [line for line in self._code[start - 1 : end] if line]
 
     def _cut(self) -> list[int]:
         """The first line of each paragraph. One ends with a function or a type, or else at a blank line."""
